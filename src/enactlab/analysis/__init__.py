@@ -1,0 +1,1 @@
+"""Analyses of agents and of recordings."""

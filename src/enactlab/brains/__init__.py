@@ -1,0 +1,1 @@
+"""Brains: what turns sensor readings into motor commands."""

@@ -1,0 +1,1 @@
+"""Search: genomes, optimisers behind ask and tell, and the loop that picks a champion."""

@@ -1,0 +1,1 @@
+"""Studies: settings, what a run does with them, and what its report shows."""
