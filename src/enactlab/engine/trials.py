@@ -1,0 +1,63 @@
+"""Checking a table of trials, and turning it into values for cells."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from enactlab.engine.fields import Array, Object
+from enactlab.engine.interventions import encode
+from enactlab.engine.layout import Layout
+from enactlab.engine.parts import Columns, World
+from enactlab.errors import EnactlabError
+
+MAX_TRIALS = 10_000_000
+_SHARED = ("dt", "duration", "sensor_delay")
+
+
+def _within_limit(count: int) -> int:
+    if not 1 <= count <= MAX_TRIALS:
+        raise EnactlabError(f"There must be from 1 to {MAX_TRIALS:,} trials, not {count:,}.")
+    return count
+
+
+def prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
+    """The complete table, with the world's columns first and its words spelt one way; and its length."""
+    count = 1
+    if isinstance(trials, int | np.integer):
+        count = _within_limit(int(trials))
+        trials = world.draw(np.random.default_rng(seed), count)
+    given = {str(name): np.asarray(values) for name, values in ({} if trials is None else trials).items()}
+    lengths = {len(values) for values in given.values() if values.ndim}
+    if len(lengths) > 1:
+        raise EnactlabError(f"The trial columns differ in length: {', '.join(map(str, sorted(lengths)))}.")
+    count = _within_limit(lengths.pop() if lengths else count)
+    table = {}
+    for name, values in given.items():
+        if name.removeprefix("world.") in _SHARED:
+            raise EnactlabError(f"'{name}' is the same in all trials of a batch. Set it on the world.")
+        numbers = encode(world, name, values if values.ndim else np.full(count, values))
+        if not np.isfinite(numbers).all():
+            trial = np.argwhere(~np.isfinite(numbers))[0, 0]
+            raise EnactlabError(f"Trial {trial} (counting from 0) has no finite number for '{name}'.")
+        words = world.categories.get(name)
+        table[name] = np.array(words)[numbers.astype(int)] if words else numbers
+    if "seed" in table:
+        table["seed"] = table["seed"].astype(np.int64)
+    table = world.complete(table, count)
+    return {name: table[name] for name in world.columns} | table, count
+
+
+def cell_table(
+    world: World, layout: Layout, table: Mapping[str, np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that the table's columns name, and their values with one row an entry of the table."""
+    cells, blocks = [np.zeros(0, int)], [np.zeros((count, 0))]
+    for name, values in table.items():
+        for variable in layout.find(name):
+            block = encode(world, variable.name, values)[:count].reshape(count, -1)
+            if block.shape[1] not in (1, variable.size) or isinstance(variable.declared, Array | Object):
+                raise EnactlabError(f"'{name}' needs {variable.size} numbers a trial, not {block.shape[1]}.")
+            cells.append(variable.cells)
+            blocks.append(np.broadcast_to(block, (count, variable.size)))
+    return np.concatenate(cells), np.ascontiguousarray(np.hstack(blocks))
