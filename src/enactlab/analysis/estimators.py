@@ -73,14 +73,14 @@ def entropy(*variables: ArrayLike) -> float:
 
 
 def binned_information(x: ArrayLike, y: ArrayLike, given: ArrayLike | None = None) -> float:
-    """The plug-in estimate of I(x; y | given) for discrete variables. It is biased upward in small samples."""
+    """The plug-in estimate of I(x; y | given) for discrete variables, biased upward in small samples."""
     if given is None:
         return max(0.0, entropy(x) + entropy(y) - entropy(x, y))
     return max(0.0, entropy(x, given) + entropy(y, given) - entropy(x, y, given) - entropy(given))
 
 
 def standardise(values: ArrayLike, rng: np.random.Generator) -> np.ndarray:
-    """A variable as z-scores shaped (dimension, sample), with noise of 1e-8 to break the ties that bias KSG."""
+    """A variable as z-scores shaped (dimension, sample), with noise of 1e-8: ties would bias KSG."""
     array = _finite(values)
     array = np.ascontiguousarray(array.reshape(len(array), -1).T)
     centred = array - array.mean(axis=1, keepdims=True)

@@ -19,6 +19,8 @@ MAX_BYTES = 2**31
 SAMPLE_LINES = 200
 MISSING = ("", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 
+# From pandas 3.1 the default parser is exact, and asking for it is deprecated.
+_EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _PLAIN = r"(?i)[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
 _THOUSANDS = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
@@ -148,11 +150,10 @@ def find_header(layout: Layout) -> tuple[list[str] | None, int]:
     return above[-2 if units else -1][1], above[-1][0] + 1
 
 
-def read_cells(layout: Layout, start: int, width: int = 0, *, exact: bool = True) -> pd.DataFrame:
+def read_cells(layout: Layout, start: int, width: int = 0) -> pd.DataFrame:
     """The rows from line `start` on, indexed by line, with at least `width` columns labelled 0, 1, ...
 
     A column of plain numbers comes as numbers, any other as text for `to_numbers` to judge.
-    Without `exact`, reading is twice as fast and the last digit or two may differ.
     """
     sample = [(n, row) for n, row in layout.rows if n >= start]
     width = max(width, *(len(row) for _, row in sample), 1)
@@ -168,8 +169,8 @@ def read_cells(layout: Layout, start: int, width: int = 0, *, exact: bool = True
                 return pd.read_csv(
                     file, sep=r"\s+" if layout.separator == " " else layout.separator, names=range(width),
                     index_col=False, decimal=layout.decimal, skip_blank_lines=False, skipinitialspace=True,
-                    dtype=dict.fromkeys(text, str), float_precision="round_trip" if exact else None,
-                    keep_default_na=False, na_values={i: [""] if i in text else MISSING for i in range(width)},
+                    dtype=dict.fromkeys(text, str), keep_default_na=False, **_EXACT,
+                    na_values={i: [""] if i in text else MISSING for i in range(width)},
                 )  # fmt: skip
 
     try:
