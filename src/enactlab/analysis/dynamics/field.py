@@ -1,0 +1,76 @@
+"""A circuit's vector field: its Jacobian, its bounds, its wiring and its trajectories."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from enactlab.brains.ctrnn import CTRNN
+from enactlab.errors import EnactlabError
+
+MAX_NEURONS = 50
+MAX_SIZE = 1e6  # of a weight, bias, gain or input: beyond it rounding hides the roots
+
+
+def checked_inputs(brain: object, inputs: ArrayLike | None) -> np.ndarray:
+    """One finite reading a sensor, for a brain that can be analysed. None means all 0."""
+    if not isinstance(brain, CTRNN):
+        raise EnactlabError(f"Dynamical analysis needs a CTRNN, and this agent is a {type(brain).__name__}.")
+    if brain.size > MAX_NEURONS:
+        raise EnactlabError(f"Dynamical analysis takes up to {MAX_NEURONS} neurons, not {brain.size}.")
+    count = len(brain.input_weights)
+    values = np.zeros(count) if inputs is None else np.atleast_1d(np.asarray(inputs, float))
+    if values.shape != (count,):
+        raise EnactlabError(f"Give one input a sensor: the agent has {count}, and you gave {values.size}.")
+    numbers = (values, brain.weights, brain.input_weights, brain.biases, brain.gains)
+    if not all((np.abs(each) <= MAX_SIZE).all() for each in numbers):
+        raise EnactlabError(f"Inputs, weights, biases and gains must be numbers within ±{MAX_SIZE:,.0f}.")
+    return values
+
+
+def drive(brain: CTRNN, inputs: np.ndarray) -> np.ndarray:
+    """What each neuron gets from the sensors."""
+    return inputs @ np.reshape(brain.input_weights, (-1, brain.size))
+
+
+def reach(weights: ArrayLike, external: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The box that every trajectory enters and stays in, since outputs lie between 0 and 1."""
+    return external + np.minimum(weights, 0).sum(axis=0), external + np.maximum(weights, 0).sum(axis=0)
+
+
+def jacobian(brain: CTRNN, y: ArrayLike) -> np.ndarray:
+    """∂ẏᵢ/∂yⱼ = (wⱼᵢ gⱼ oⱼ(1 - oⱼ) - δᵢⱼ) / τᵢ, over the last two axes. It doesn't depend on the input."""
+    outputs = brain.outputs(y)
+    slopes = outputs * (1 - outputs) * brain.gains
+    coupling = np.transpose(brain.weights) * slopes[..., None, :] - np.eye(brain.size)
+    return coupling / np.array(brain.taus)[:, None]
+
+
+def loops(brain: CTRNN) -> list[np.ndarray]:
+    """The neurons in groups that all reach each other. No group feeds an earlier one."""
+    feeds = (np.array(brain.weights) != 0) | np.eye(brain.size, dtype=bool)
+    for _ in range(brain.size.bit_length()):
+        feeds = feeds @ feeds
+    groups = [np.flatnonzero(row) for row in np.unique(feeds & feeds.T, axis=0)]
+    return sorted(groups, key=lambda group: (feeds[:, group[0]].sum(), group[0]))
+
+
+def recurrent(brain: CTRNN) -> list[int]:
+    """The neurons that feed back on themselves, directly or through others."""
+    return sorted(int(i) for g in loops(brain) for i in g if len(g) > 1 or brain.weights[i][i])
+
+
+def integrate(
+    brain: CTRNN, starts: ArrayLike, times: ArrayLike, inputs: ArrayLike | None = None
+) -> np.ndarray:
+    """The states at `times` from `starts` at time 0, shaped (..., time, neuron), by adaptive Runge-Kutta."""
+    from scipy.integrate import solve_ivp
+
+    sensors, first, at = checked_inputs(brain, inputs), np.asarray(starts, float), np.atleast_1d(times)
+    if first.shape[-1:] != (brain.size,):
+        raise EnactlabError(f"A state of this circuit has {brain.size} numbers.")
+    columns = first.T  # each neuron's values lie together, as `flow` reads them
+
+    def field(_: float, flat: np.ndarray) -> np.ndarray:
+        return brain.flow(flat.reshape(columns.shape).T, sensors).T.ravel()
+
+    path = solve_ivp(field, (0, at[-1]), columns.ravel(), t_eval=at, rtol=1e-6, atol=1e-6).y
+    return np.moveaxis(path.reshape(*columns.shape, len(at)).T, 0, -2)

@@ -1,0 +1,179 @@
+"""Figures of state space. Each takes what a function of `analysis.dynamics` returns."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, LogNorm, to_rgba
+from matplotlib.figure import Figure
+
+from enactlab.analysis.dynamics import Diagram, Landscape
+from enactlab.report.style import BLUE, GREEN, GREY, INK, PURPLE, RED, colour, literal, subplots
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_MARKS = {"fold": ("s", RED), "hopf": ("D", GREEN), "branch": ("^", PURPLE)}
+
+
+def _legend(figure: Figure, **options: Any) -> None:
+    """One entry a label, below the axes."""
+    pairs = [pair for axes in figure.axes for pair in zip(*axes.get_legend_handles_labels(), strict=True)]
+    if handles := {label: handle for handle, label in pairs}:
+        place = {"loc": "outside lower center", "ncols": min(len(handles), 4), "frameon": False}
+        figure.legend(list(handles.values()), list(handles), **place, **options)
+
+
+def _mark_equilibria(axes: Any, found: Landscape, neurons: Sequence[int], *height: float) -> None:
+    for stable, face in ((True, INK), (False, "white")):
+        if states := [(*p.state[list(neurons)], *height) for p in found.equilibria if p.stable == stable]:
+            label = "stable" if stable else "not stable"
+            axes.plot(*np.transpose(states), "o", color=INK, mfc=face, zorder=5, label=label)
+
+
+def phase_portrait(
+    plane: "xr.DataArray", found: Landscape, basins: "xr.DataArray | None" = None,
+    trajectories: Sequence[np.ndarray] = (),
+) -> Figure:  # fmt: skip
+    """A `phase_plane` with its nullclines, equilibria, cycles and basins. Trajectories are (time, neuron)."""
+    neurons = list(plane.attrs["neurons"])
+    figure, axes = subplots(size=(6.6, 6.0) if len(neurons) > 1 else (6.6, 3.6))
+    grids, flows = [plane[f"y{i}"].values for i in neurons], [plane.sel(neuron=i).values.T for i in neurons]
+    axes.set_xlabel(f"state of neuron {neurons[0]}")
+    if len(neurons) == 1:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.plot(grids[0], flows[0])
+        axes.set_ylabel("rate of change")
+        _mark_equilibria(axes, found, neurons, 0.0)
+        _legend(figure)
+        return figure
+    extent = (*grids[0][[0, -1]], *grids[1][[0, -1]])
+    if basins is not None and len(np.unique(basins)) > 1:
+        count = len(found.attractors)
+        shades = ListedColormap(["white", *(to_rgba(colour(k), 0.16) for k in range(count))])
+        axes.imshow(
+            basins.values.T,
+            shades,
+            origin="lower",
+            extent=extent,
+            aspect="auto",
+            vmin=-1.5,
+            vmax=count - 0.5,
+            interpolation="nearest",
+        )
+    axes.streamplot(*grids, *flows, color="#B8BDC4", linewidth=0.6, density=0.6, arrowsize=0.7)
+    for neuron, flow, ink in zip(neurons, flows, (BLUE, RED), strict=True):
+        if flow.min() < 0 < flow.max():
+            axes.contour(*grids, flow, [0], colors=ink, linewidths=1.6)
+            axes.plot([], color=ink, label=f"nullcline of neuron {neuron}")
+    for path in trajectories:
+        axes.plot(*path[:, neurons].T, color=INK, linewidth=0.8, alpha=0.7, label="trial", rasterized=True)
+    for cycle in found.cycles:
+        axes.plot(*cycle.states[::5, neurons].T, color=GREEN, linewidth=2.4, label="limit cycle")
+    _mark_equilibria(axes, found, neurons)
+    axes.set_ylabel(f"state of neuron {neurons[1]}")
+    _legend(figure)
+    return figure
+
+
+def bifurcation_figure(diagram: Diagram, neurons: Sequence[int]) -> Figure:
+    """Each chosen neuron's equilibrium state against the parameter."""
+    figure, panels = subplots(1, len(neurons), size=(8.0, 3.8), squeeze=False)
+    for axes, neuron in zip(panels[0], neurons, strict=True):
+        for branch in diagram.branches:
+            solid = branch.stable[:-1] & branch.stable[1:]
+            cuts = [0, *(np.flatnonzero(np.diff(solid)) + 1), len(solid)] if len(solid) else []
+            for first, last in pairwise(cuts):
+                style = (INK, "-", "stable") if solid[first] else (GREY, "--", "unstable")
+                part = slice(first, last + 1)
+                axes.plot(
+                    branch.values[part], branch.states[part, neuron], c=style[0], ls=style[1], label=style[2]
+                )
+        for point in diagram.bifurcations:
+            marker, ink = _MARKS[point.kind]
+            label = {"hopf": "Hopf point", "branch": "branch point"}.get(point.kind, "fold")
+            axes.plot(point.value, point.state[neuron], marker, color=ink, markersize=6, label=label)
+        axes.set(xlabel=literal(diagram.parameter), ylabel=f"state of neuron {neuron}")
+    _legend(figure)
+    return figure
+
+
+def relaxation_figure(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], neurons: Sequence[int]) -> Figure:
+    """Outputs of two or three neurons on their way to rest: Froese and Di Paolo's figure 10.
+
+    Each panel has paths shaped (start, time, neuron) and the outputs at the stable equilibria.
+    """
+    solid = len(neurons) == 3
+    figure, row = subplots(
+        1, len(panels), size=(8.0, 4.0), squeeze=False, subplot_kw={"projection": "3d" if solid else None}
+    )
+    for axes, (title, (paths, attractors)) in zip(row[0], panels.items(), strict=True):
+        joined = np.pad(paths[..., neurons], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+        axes.plot(*joined.reshape(-1, len(neurons)).T, linewidth=0.6, alpha=0.6)
+        axes.plot(*attractors[:, neurons].T, "*", color=RED, markersize=13, zorder=9, clip_on=False)
+        for axis, neuron in zip("xyz", neurons, strict=False):
+            axes.set(
+                **{
+                    f"{axis}label": f"output {neuron}",
+                    f"{axis}lim": (-0.03, 1.03),
+                    f"{axis}ticks": (0, 0.5, 1),
+                }
+            )
+        axes.set_title(title, fontsize="medium")
+        if solid:
+            axes.set_box_aspect(None, zoom=0.85)
+    return figure
+
+
+def flow_speed_figure(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], neurons: Sequence[int]) -> Figure:
+    """Two neurons' outputs, coloured by how fast they change: Froese and Di Paolo's figure 11.
+
+    Each panel has the times, and paths shaped (path, time, neuron).
+    """
+    figure, row = subplots(1, len(panels), size=(2.0 + 3.2 * len(panels), 3.7), squeeze=False)
+    moves = [np.diff(paths[..., neurons], axis=1) for _, paths in panels.values()]
+    speeds = [np.hypot(*m.T).T / np.diff(times) for m, (times, _) in zip(moves, panels.values(), strict=True)]
+    top = max(*(np.nanmax(each) for each in speeds), 1e-9)
+    for axes, (title, (_, paths)), move, speed in zip(row[0], panels.items(), moves, speeds, strict=True):
+        starts, steps = paths[:, :-1][..., neurons].reshape(-1, 2), move.reshape(-1, 2)
+        lines = LineCollection(
+            list(np.stack([starts, starts + steps], axis=1)),
+            array=speed.ravel().clip(top / 1000),
+            linewidths=2,
+            norm=LogNorm(top / 1000, top),
+            cmap="viridis",
+            capstyle="round",
+            rasterized=True,
+        )
+        axes.add_collection(lines)
+        axes.autoscale()
+        travelled = np.nancumsum(np.hypot(*steps.T))
+        for at in np.searchsorted(travelled, travelled[-1] * (np.arange(12) + 0.5) / 12):
+            arrow = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 12}
+            axes.annotate("", starts[at] + steps[at], starts[at], arrowprops=arrow)
+        axes.set(xlabel=f"output of neuron {neurons[0]}", ylabel=f"output of neuron {neurons[1]}")
+        axes.set_title(title, fontsize="medium")
+    figure.colorbar(lines, ax=row[0], label="speed, in output per time unit")
+    return figure
+
+
+def components_figure(components: "xr.Dataset", labels: Sequence[str] | None = None) -> Figure:
+    """Trials in the plane of the first two `principal_components`, and each one's share of the variance."""
+    figure, (plane, shares) = subplots(1, 2, size=(8.0, 3.8), width_ratios=(2, 1))
+    paths, explained = (
+        components.scores.transpose("trial", "time", "component").values,
+        components.explained.values,
+    )
+    kinds = [] if labels is None else sorted(set(labels))
+    for trial, path in enumerate(paths):
+        style = {} if labels is None else {"label": literal(labels[trial])}
+        ink = BLUE if labels is None else colour(kinds.index(labels[trial]))
+        plane.plot(*path[:, :2].T, color=ink, linewidth=0.8, alpha=0.7, rasterized=True, **style)
+        plane.plot(*path[-1, :2], "o", color=ink, markersize=4)
+    plane.set(xlabel=f"component 0 ({explained[0]:.0%})", ylabel=f"component 1 ({explained[1]:.0%})")
+    shares.bar([str(k) for k in range(len(explained[:8]))], explained[:8], color=GREY)
+    shares.set(xlabel="component", ylabel="share of variance")
+    _legend(figure)
+    return figure
