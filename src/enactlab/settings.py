@@ -20,13 +20,13 @@ def _keys(annotation: Any, prefix: str = "") -> Iterator[str]:
             yield from _keys(argument, prefix)
 
 
-def explain(error: ValidationError, model: type[BaseModel]) -> str:
+def explain(error: ValidationError, model: type[BaseModel], prefix: str = "") -> str:
     """Pydantic's complaints as plain sentences that name the key."""
     lines = []
     for problem in error.errors():
-        key = ".".join(str(part) for part in problem["loc"])
+        key = (prefix + ".".join(str(part) for part in problem["loc"])).rstrip(".")
         if problem["type"] == "extra_forbidden":
-            known = list(dict.fromkeys(_keys(model)))
+            known = list(dict.fromkeys(_keys(model, prefix)))
             moved = [k for k in known if k.rpartition(".")[2] == problem["loc"][-1]]
             near = [k for k in known if k.rpartition(".")[0] == key.rpartition(".")[0]]
             lines.append(f"There is no setting '{key}'. {suggest(key, moved or near or known)}")
@@ -81,40 +81,37 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_truth_values_for_numbers(cls, given: Any) -> Any:
-        for key, value in given.items() if isinstance(given, Mapping) else ():
-            field = cls.model_fields.get(key)
-            if isinstance(value, bool) and field and field.annotation in (int, float):
+    def _as_meant(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        values = dict(given)
+        for key, value in given.items():
+            annotation = cls.model_fields[key].annotation if key in cls.model_fields else None
+            if isinstance(value, bool) and annotation in (int, float):
                 raise ValueError(f"{key} should be a number, not {str(value).lower()}.")
-        return given
+            if isinstance(value, str) and value.lower() == "none" and type(None) in get_args(annotation):
+                values[key] = None  # TOML has no word for it
+        return values
 
     @classmethod
-    def parse(cls, values: Any) -> Self:
-        """Check `values`, and raise one readable `EnactlabError` if they are wrong."""
+    def parse(cls, values: Any, prefix: str = "") -> Self:
+        """Check `values`, and raise one readable `EnactlabError` if they are wrong. `prefix` goes before keys."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise EnactlabError(explain(error, cls)) from None
+            raise EnactlabError(explain(error, cls, prefix)) from None
 
     def replace(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> Self:
         """A checked copy with some settings changed: `study.replace({"world.dt": 0.05})`."""
         return self.parse(self._changed(merge({}, {**(changes or {}), **more})))
 
-    def _changed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+    def _changed(self, changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         values = dict(self)
         for key, change in changes.items():
             old = values.get(key)
             if isinstance(change, Mapping) and isinstance(old, Settings):
-                field = type(self).model_fields[key]
-                # A part of a subclass that the field's type doesn't name must stay of that subclass.
-                change = old._changed(change) if type(old) is field.annotation else old._under(key, change)
+                change = old.parse(old._changed(change, f"{prefix}{key}."), f"{prefix}{key}.")
             elif isinstance(change, Mapping) and isinstance(old, Mapping):
                 change = merge(old, change)
             values[key] = change
         return values
-
-    def _under(self, key: str, changes: Mapping[str, Any]) -> Self:
-        try:
-            return self.replace(changes)
-        except EnactlabError as error:
-            raise EnactlabError(f"In [{key}]: {error}") from None

@@ -6,7 +6,8 @@ from enactlab.engine.ops import Number, anywhere, clip, fma, maximum, minimum, p
 from enactlab.engine.parts import Brain, Columns, Vector, View, World
 from enactlab.engine.random import normal, uniform
 from enactlab.engine.result import Result
-from enactlab.engine.simulate import Simulator, Way, simulate
+from enactlab.engine.simulate import Simulator, simulate
+from enactlab.engine.ways import Way
 
 __all__ = [
     "Array", "Brain", "Columns", "Intervention", "Number", "Object", "Result", "Simulator", "Stream", "Tape",

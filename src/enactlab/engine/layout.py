@@ -104,6 +104,10 @@ class Layout:
             self.variables.append(Variable(start=self._take(cells), size=len(cells), **about))
         self.root = Field("record", 0, tuple(root.items()))
         self.image = np.concatenate(self._chunks)
+        own = {v.name: v for v in self.variables if v.owner == "world"}
+        self.categorical = {v.start for name, v in own.items() if name in world.categories}
+        self.done = own["done"].start if "done" in own else -1
+        self._found: dict[str, list[Variable]] = {}
 
     def _take(self, cells: np.ndarray) -> int:
         self._chunks.append(cells)
@@ -165,6 +169,8 @@ class Layout:
 
         A bare name is the world's if the world has it.
         """
+        if target in self._found:
+            return self._found[target]
         prefix, _, name = target.rpartition(".")
         public = [v for v in self.variables if v.owner != "engine" and v.name not in CLOCK]
         found = [v for v in public if v.name == name and prefix in ("", v.owner, f"{v.owner}{v.body}")]
@@ -172,4 +178,4 @@ class Layout:
             names = (f"{v.owner}.{v.name}" if prefix and v.owner else v.name for v in public)
             hint = suggest(target, dict.fromkeys(n for n in names if "._" not in f".{n}"))
             raise EnactlabError(f"Neither the world nor the brain has a variable '{target}'. {hint}")
-        return [v for v in found if v.owner == found[0].owner]
+        return self._found.setdefault(target, [v for v in found if v.owner == found[0].owner])

@@ -69,6 +69,8 @@ class World(Part):
     """What differs from trial to trial, with the value for a table that leaves it out."""
     categories: ClassVar[dict[str, tuple[str, ...]]] = {}
     """The words that a column may hold. The functions see a word as its position in the tuple."""
+    body_scores: ClassVar[tuple[str, ...]] = ()
+    """If two bodies compete: the outcomes that hold each one's score. Search then pits genomes against each other."""
 
     @property
     def steps(self) -> int:
@@ -81,6 +83,14 @@ class World(Part):
         if min(self.sensor_delay / self.dt, self.steps) > 1e6:
             raise ValueError("sensor_delay may be at most 1,000,000 steps.")
         return self
+
+    def check(self) -> None:
+        """Raise `EnactlabError` if this world can't be run."""
+        for port in ("sensors", "motors"):
+            if not isinstance(getattr(self, port, None), int):
+                raise EnactlabError(
+                    f"{type(self).__name__} must say how many {port} a body has: `{port} = 2`."
+                )
 
     def state(self) -> dict[str, Any]:
         """What changes in a trial, with first values. A trial ends early once a state `done` is not 0.
@@ -144,9 +154,7 @@ class Brain(Part):
 def seat(world: World, brains: "Brain | list[Brain] | tuple[Brain, ...]") -> list[Brain]:
     """One checked brain for each body. A single brain is cloned."""
     seated = [brains] * world.bodies if isinstance(brains, Brain) else list(brains)
-    for port in ("sensors", "motors"):
-        if not isinstance(getattr(world, port, None), int):
-            raise EnactlabError(f"{type(world).__name__} must say how many {port} a body has: `{port} = 2`.")
+    world.check()
     if len(seated) != world.bodies:
         raise EnactlabError(f"This world has {world.bodies} bodies, but {len(seated)} brains were given.")
     for brain in seated:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from enactlab.engine.fields import Array, Object
+from enactlab.engine.fields import Array, Object, Stream
 from enactlab.engine.interventions import encode
 from enactlab.engine.layout import Layout
 from enactlab.engine.parts import Columns, World
+from enactlab.engine.random import stream_starts, trial_seeds
 from enactlab.errors import EnactlabError
 
 MAX_TRIALS = 10_000_000
@@ -21,7 +22,7 @@ def _within_limit(count: int) -> int:
     return count
 
 
-def prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
+def _prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
     """The complete table, with the world's columns first and its words spelt one way; and its length."""
     count = 1
     if isinstance(trials, int | np.integer):
@@ -48,7 +49,7 @@ def prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
     return {name: table[name] for name in world.columns} | table, count
 
 
-def cell_table(
+def _cell_table(
     world: World, layout: Layout, table: Mapping[str, np.ndarray], count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells that the table's columns name, and their values with one row an entry of the table."""
@@ -61,3 +62,51 @@ def cell_table(
             cells.append(variable.cells)
             blocks.append(np.broadcast_to(block, (count, variable.size)))
     return np.concatenate(cells), np.ascontiguousarray(np.hstack(blocks))
+
+
+class Batch:
+    """Trials as the loop loads them. With `genomes`, each of their rows meets every trial in turn."""
+
+    def __init__(
+        self,
+        world: World,
+        layout: Layout,
+        trials: Any,
+        seed: int,
+        genomes: Mapping[str, np.ndarray],
+        noisy: bool,
+    ) -> None:
+        table, count = _prepare(world, trials, seed)
+        seeds = table["seed"] if "seed" in table else trial_seeds(seed, count)
+        cells, columns = _cell_table(world, layout, {k: v for k, v in table.items() if k != "seed"}, count)
+        self.noisy = noisy or any(name.endswith("_noise") for name in table)
+        # The engine's and the world's streams come first, so that changing the brain leaves their draws alone.
+        streams = [v for v in layout.variables if isinstance(v.declared, Stream)]
+        for number, stream in enumerate(sorted(streams, key=lambda v: v.owner == "brain")):
+            if self.noisy or stream.owner != "engine":
+                cells, columns = (
+                    np.append(cells, stream.cells),
+                    np.hstack([columns, stream_starts(seeds, number)]),
+                )
+
+        copies = max(map(len, genomes.values()), default=1)
+        self.genome_cells, self.genomes = _cell_table(world, layout, genomes, copies)
+        self.count = _within_limit(count * copies)
+        self.genome_of = np.repeat(np.arange(copies), count)
+
+        def repeated(values: np.ndarray) -> np.ndarray:
+            return values if copies == 1 else np.tile(values, (copies,) + (1,) * (values.ndim - 1))
+
+        self.table = {name: repeated(values) for name, values in table.items()}
+        self.seeds, self.cells, self.columns = repeated(seeds), cells, repeated(columns)
+        self.kinds = [self.columns[:, k] for k, cell in enumerate(cells) if cell in layout.categorical]
+        self._image = layout.image
+
+    def first_value(self, cell: np.ndarray) -> np.ndarray:
+        """What each trial starts with in its entry of `cell`."""
+        value = self._image[cell]
+        for k in np.flatnonzero(np.isin(self.genome_cells, cell)):
+            value = np.where(cell == self.genome_cells[k], self.genomes[self.genome_of, k], value)
+        for k in np.flatnonzero(np.isin(self.cells, cell)):
+            value = np.where(cell == self.cells[k], self.columns[:, k], value)
+        return value

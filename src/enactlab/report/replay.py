@@ -39,7 +39,9 @@ class Scene:
     ) -> None:  # fmt: skip
         """A line through `points`, or with `fill` a polygon. `width` is in pixels."""
         numbers = np.column_stack([self._frames(alpha), *(self._frames(v) for xy in points for v in xy)])
-        self.shapes.append({"kind": "path", "colour": colour, "fill": fill, "width": width, "frames": numbers})
+        self.shapes.append(
+            {"kind": "path", "colour": colour, "fill": fill, "width": width, "frames": numbers}
+        )
 
     def meter(self, label: str, values: ArrayLike, colour: str = BLUE) -> None:
         """A bar beside the scene for a quantity in [0, 1], such as a neuron's output."""

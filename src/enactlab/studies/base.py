@@ -61,6 +61,15 @@ class SeedRun:
     """Arrays that the report needs. They are read from disk only when asked for."""
     doubts: list[str] = field(default_factory=list)
     """Reasons not to trust the agent, in plain words."""
+    others: dict[str, Brain] = field(default_factory=dict)
+    """Further agents to save, each as NAME.json."""
+
+
+def best_of(runs: list[SeedRun], metric: str) -> SeedRun:
+    """The seed to show. Choosing by validation, where there is one, leaves its test score unbiased."""
+    return max(
+        runs, key=lambda run: np.nan_to_num(run.metrics.get("validation", run.metrics[metric]), nan=-np.inf)
+    )
 
 
 class Study(Settings):
@@ -78,6 +87,9 @@ class Study(Settings):
     """The metrics that the command line prints and that sweeps compare, the main one first."""
     holds_gil: ClassVar[bool] = False
     """True if a seed spends its time in plain Python, so that seeds need processes rather than threads."""
+
+    def check(self) -> None:
+        """Raise `EnactlabError` for settings that can't be run, before a folder is made for them."""
 
     def run_seed(self, context: Context) -> SeedRun:
         """Do the work for one seed. The result may depend only on the settings and `context.seed`."""

@@ -99,6 +99,11 @@ class Falling(World):
         return math.ceil((self.start_height - self.end_height) / self.fall_speed / self.dt - 1e-9)
 
     @property
+    def kinds(self) -> int:
+        """How many kinds of object random trials take in turn."""
+        return len(self.shapes)
+
+    @property
     def angles(self) -> np.ndarray:
         """Each ray's angle to the right of straight up, in radians."""
         return np.radians(self.fan) * (np.arange(self.rays) - (self.rays - 1) / 2) / max(self.rays - 1, 1)
@@ -165,22 +170,29 @@ class Falling(World):
             [shape == name for name in SHAPES], [getattr(self, f"{name}_width") for name in SHAPES]
         )
 
-    def _trials(self, kind: np.ndarray, place: np.ndarray, size: np.ndarray) -> Columns:
+    def _trials(
+        self, rng: np.random.Generator, kind: np.ndarray, place: np.ndarray, size: np.ndarray
+    ) -> Columns:
         """The trials for a kind of object and two numbers in [0, 1)."""
         shape = np.array(self.shapes)[kind % len(self.shapes)]
         width = np.interp(size, (0, 1), self.width_range) if self.width_range else self.usual_width(shape)
         return {"shape": shape, "offset": self.max_offset * (2 * place - 1), "width": width}
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
-        return self._trials(np.arange(count), rng.random(count), rng.random(count))
+        return self._trials(rng, np.arange(count), rng.random(count), rng.random(count))
+
+    def grid(self, offsets: int) -> Columns:
+        """Each kind of object at evenly spaced offsets. Widths, if they vary, are random but always the same."""
+        rng, kind = np.random.default_rng(0), np.repeat(np.arange(self.kinds), offsets)
+        return self._trials(rng, kind, np.tile(np.linspace(0, 1, offsets), self.kinds), rng.random(len(kind)))
 
     def draw_training(self, rng: np.random.Generator, count: int) -> Columns:
-        # Trials come in sets that differ in shape alone. Distances from the agent are spread evenly, on random
+        # Trials come in sets that differ in kind alone. Distances from the agent are spread evenly, on random
         # sides, because a mirror-symmetric agent would learn nothing from the same distance on both.
-        sets = -(-count // len(self.shapes))
+        sets = -(-count // self.kinds)
         place = 0.5 + 0.5 * _spread(rng, sets) * rng.choice((-1, 1), sets)
-        member = np.arange(count) // len(self.shapes)
-        return self._trials(np.arange(count), place[member], _spread(rng, sets)[member])
+        member = np.arange(count) // self.kinds
+        return self._trials(rng, np.arange(count), place[member], _spread(rng, sets)[member])
 
     def complete(self, trials: Columns, count: int) -> Columns:
         table = super().complete(trials, count)

@@ -1,0 +1,66 @@
+"""Testing a saved agent on a table of trials."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from enactlab.engine import Brain, Simulator
+from enactlab.errors import EnactlabError
+from enactlab.search.step_check import StepCheck, with_fine_step
+from enactlab.studies.load import StudySource, agent_for, load_study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _read_trials(path: str | Path, simulator: Simulator) -> dict[str, np.ndarray]:
+    from enactlab.formats.tables import read_table
+
+    frame, columns = read_table(path), list(simulator.world.columns)
+    if not any(isinstance(name, str) for name in frame):
+        raise EnactlabError(f"{path} needs a first row that names its columns: {', '.join(columns)}.")
+    spelling = {v.name.lower(): v.name for v in simulator.layout.variables}
+    table = {}
+    for label in frame:
+        if isinstance(label, str):  # a column with no name is a spreadsheet's row number
+            name = "_".join(label.lower().split())
+            if (name := spelling.get(name, name)) in table:
+                raise EnactlabError(f"{path} has more than one column named '{name}'.")
+            table[name] = frame[label].to_numpy()
+    # A table that `evaluate` printed can be given back to it: its outcomes are worked out anew.
+    if others := table.keys() - {*columns, "seed"}:
+        outcomes = {*simulator.run().outcomes, "score_fine"}
+        table = {name: values for name, values in table.items() if name not in others & outcomes}
+    if not table:
+        raise EnactlabError(f"{path} has none of the trial columns: {', '.join(columns)}.")
+    return table
+
+
+def evaluate(
+    agent: Brain | str | Path, study: StudySource, trials: Any = None, *, overrides: Mapping[str, Any] | None = None,
+    exact: bool = False, check_step: bool = False, seed: int = 0, jobs: int | None = None,
+) -> "pd.DataFrame":  # fmt: skip
+    """One row a trial: its columns, then its outcomes.
+
+    `trials` is a table, a table's file, or a number of random trials; by default the study's standard ones.
+    `check_step` adds `score_fine`, the score at a tenth of the step, and a verdict in `attrs["step_check"]`.
+    It implies `exact`, so that rounding is not mistaken for an effect of the step.
+    """
+    loaded = load_study(study, overrides)
+    world, brain = loaded.rig(agent_for(agent, loaded))
+    simulator = Simulator(world, brain, "exact" if exact or check_step else "lanes", jobs)
+    if isinstance(trials, str | Path):
+        trials = _read_trials(trials, simulator)
+    result = simulator.run(loaded.standard_trials() if trials is None else trials, seed=seed)
+    table = result.table()
+    if check_step:
+        if "score" not in result.outcomes:
+            raise EnactlabError(f"The study {loaded.study} has no score whose step size could be checked.")
+        fine = Simulator(with_fine_step(world), brain, simulator.way, jobs)
+        table["score_fine"] = fine.run(result.trials or len(result), seed=seed)["score"]
+        table.attrs["step_check"] = StepCheck(
+            world.dt, float(table["score"].mean()), float(table["score_fine"].mean())
+        )
+    return table

@@ -1,0 +1,49 @@
+"""Catch circles and avoid diamonds (Beer 1996), and Fitzpatrick's variations on it."""
+
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from enactlab.engine import Result
+from enactlab.search.options import Search
+from enactlab.studies.base import SeedRun
+from enactlab.studies.evolved import Evolved
+from enactlab.worlds.falling import Falling
+from enactlab.worlds.swaying import Swaying
+
+if TYPE_CHECKING:
+    from enactlab.report.page import Page
+
+
+class Discrimination(Evolved):
+    world: Falling = Falling()
+
+    title: ClassVar = "Catching circles, avoiding diamonds"
+
+    def standard_trials(self) -> Any:
+        """Each kind of object at 50 evenly spaced offsets."""
+        return self.world.grid(50)
+
+    def examine(self, run: SeedRun, test: Result, jobs: int) -> None:
+        wanted = self.world.should_catch(SimpleNamespace(**test.trials))
+        right = test["score"] > 0.5
+        for name, chosen in (("caught", wanted), ("avoided", ~wanted)):
+            run.metrics[name] = float(right[chosen].mean()) if chosen.any() else np.nan
+
+    def show_behaviour(self, page: "Page", run: SeedRun, jobs: int) -> None:
+        from enactlab.studies.falling_report import add_behaviour
+
+        add_behaviour(page, self.world, run, jobs)
+
+
+class Wiggle(Discrimination):
+    world: Swaying = Swaying()
+
+    title: ClassVar = "Catching circles that fall straight, avoiding those that sway"
+
+
+STANDARD = Discrimination(study="discrimination", search=Search(generations=4000, target=0.995))
+EQUAL_WIDTH = STANDARD.replace({"study": "discrimination-equal-width", "world.diamond_width": 30})
+ANY_WIDTH = STANDARD.replace({"study": "discrimination-any-width", "world.width_range": (24, 48)})
+WIGGLE = Wiggle(study="discrimination-wiggle", search=STANDARD.search)
