@@ -91,12 +91,17 @@ class _Scene:
         space.add(ball, disc, rail)
 
     def contacts(self) -> list[tuple[int, pymunk.Vec2d, float]]:
-        """For each link on the ball: whose it is, where it touches, and its impulse along the rail."""
+        """For each link on the ball: whose it is, where it touches, and its impulse along the rail.
+
+        The impulse is given as zero unless the link does work, so a rebound off an idle arm is no push.
+        """
         found = []
 
         def note(arbiter: pymunk.Arbiter) -> None:
             if points := arbiter.contact_point_set.points:
-                found.append((self.owner[arbiter.shapes[1].body], points[0].point_a, arbiter.total_impulse.x))
+                link, at, impulse = arbiter.shapes[1].body, points[0].point_a, arbiter.total_impulse
+                works = impulse.dot(link.velocity_at_world_point(at)) > 0
+                found.append((self.owner[link], at, impulse.x * works))
 
         self.ball.each_arbiter(note)
         return found
@@ -144,7 +149,7 @@ class Arms(World):
     columns: ClassVar[dict[str, Any]] = {"side": 1.0, "lean_lower": 0.0, "lean_upper": 0.0, "ball_start": 0.0}
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
-        """Both arms start bent to their own left (side 1) or right (-1), each leaning a little more or less."""
+        """Both arms start bent to their own left (side 1) or right (-1), each with a small lean."""
         values = rng.choice([-1.0, 1.0], count), *rng.uniform(-0.1, 0.1, (3, count))
         return dict(zip(self.columns, values, strict=True))
 
@@ -185,6 +190,7 @@ class Arms(World):
             raise EnactlabError("A brain gave an arm a command that is not a number.")
         scene.arms[0].drive(speeds[:3])
         scene.arms[1].drive(speeds[3:])
+        coasting = scene.ball.velocity.x / (1 + s.damping * s.dt)
         scene.space.step(s.dt)
         _look(s)
         s.done = s.stops and abs(s.ball_x) >= RAIL_END - 0.005
@@ -193,12 +199,12 @@ class Arms(World):
             x, y = np.append(s.x[:BALL], s.ball_x), np.append(s.y[:BALL], RAIL_Y)
             nearest = np.min([np.hypot(x - at.x, y - at.y) for _, at, _ in contacts], axis=0)
             s.haptics = np.where(nearest < 0.5, 1 - nearest / 0.5, s.haptics)
-            velocity = scene.ball.velocity.x
+            way = math.copysign(1, scene.ball.velocity.x)
+            gain = way * (scene.ball.velocity.x - coasting)
             for arm, _, impulse in contacts:
                 s.touching[arm] = 1.0
-                # Jammed between arms, the ball takes impulses that cancel: count no more than it moves.
-                if impulse * velocity > 0:
-                    s.pushed[arm] += min(abs(impulse) / scene.ball.mass, abs(velocity)) / max(s.damping, 1.0)
+                # Jammed between arms, the ball takes impulses that cancel: count no more than it gains.
+                s.pushed[arm] += max(0, min(way * impulse / scene.ball.mass, gain)) / max(s.damping, 1.0)
 
     def outcomes(self, s: View) -> Columns:
         return {"ball_end": s.ball_x, "pushed_lower": s.pushed[:, 0], "pushed_upper": s.pushed[:, 1]}

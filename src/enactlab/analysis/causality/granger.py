@@ -1,0 +1,120 @@
+"""Pairwise Granger causality, its F test, and the Dickey-Fuller test of stationarity.
+
+Series are shaped (signal, sample), with NaN for a gap. Every regression is read from one triangular factor
+R of [1, regressors, y]: the squares of R's last column are what each regressor in turn adds to the fit.
+"""
+
+import numpy as np
+from scipy.special import fdtrc
+
+MAX_ORDER = 30
+"""The longest history of its own that a target is given in a test."""
+
+Term = tuple[int, int]
+"""A signal and a delay."""
+
+
+def _past(signal: int, stop: int, start: int = 0) -> list[Term]:
+    return [(signal, delay + 1) for delay in range(start, stop)]
+
+
+class _Regressions:
+    """Least squares among the signals' delayed copies, from cross-products that all regressions share."""
+
+    def __init__(self, series: np.ndarray, depth: int) -> None:
+        self.whole = ~np.isnan(series).any(axis=1)
+        centred = series - np.nanmean(series, axis=1, keepdims=True)
+        self.series = centred / np.abs(np.fmax.reduce(centred, axis=1))[:, None]
+        self.n, self.depth = series.shape[1], depth
+        filled = np.nan_to_num(self.series) if not self.whole.all() else self.series
+        # products[d, a, b] = Σ a(t) b(t - d)
+        self.products = np.stack([filled[:, d:] @ filled[:, : self.n - d].T for d in range(depth + 1)])
+        self.sums = filled.sum(axis=1)
+
+    def factor(self, terms: list[Term]) -> tuple[np.ndarray, int]:
+        """R for a constant and `terms`, and the number of rows that have them all."""
+        signals, delays = np.array(terms).T
+        start = delays.max()
+        if self.whole[signals].all():
+            gram = self._gram(signals, delays)
+            try:
+                r = np.linalg.cholesky(gram).T
+                if (np.diag(r) ** 2 > 1e-6 * np.diag(gram)).all():
+                    return r, self.n - start
+            except np.linalg.LinAlgError:
+                pass  # cross-products lose the digits that very smooth series need: use the rows themselves
+        r, rows = np.zeros((len(terms) + 1,) * 2), 0
+        for first in range(start, self.n, 8192):
+            last = min(first + 8192, self.n)
+            block = np.array(
+                [np.ones(last - first), *(self.series[s, first - d : last - d] for s, d in terms)]
+            )
+            block = block[:, ~np.isnan(block).any(axis=0)]
+            r, rows = np.linalg.qr(np.hstack([r.T, block]).T, mode="r"), rows + block.shape[1]
+        return r, rows
+
+    def _gram(self, signals: np.ndarray, delays: np.ndarray) -> np.ndarray:
+        """Sums over series padded with zeros, less the rows that overhang either end."""
+        ahead = delays[None, :] - delays[:, None]
+        upper = self.products[np.abs(ahead), signals[:, None], signals[None, :]]
+        gram = np.empty((len(signals) + 1,) * 2)
+        gram[1:, 1:] = np.where(ahead >= 0, upper, upper.T)
+        gram[0, 1:] = gram[1:, 0] = self.sums[signals]
+        gram[0, 0] = self.n + delays.max()
+        times = np.r_[: delays.max(), self.n : self.n + delays.max()][:, None] - delays
+        edges = np.ones((len(times), len(signals) + 1))
+        edges[:, 1:] = np.where((times >= 0) & (times < self.n), self.series[signals, times % self.n], 0)
+        return gram - edges.T @ edges
+
+    def order(self, signal: int) -> int:
+        """The length of history that best predicts a signal alone, by the Hannan-Quinn criterion."""
+        gaps = np.flatnonzero(np.r_[True, np.isnan(self.series[signal]), True])
+        rows = np.maximum(np.diff(gaps)[:, None] - 1 - np.arange(1, MAX_ORDER + 1), 0).sum(axis=0)
+        affordable = (2 * rows >= rows[0]) & (rows >= 10 * np.arange(1, MAX_ORDER + 1))
+        longest = int(np.clip(affordable.sum(), 1, self.depth - 1))
+        r, n = self.factor([*_past(signal, longest), (signal, 0)])
+        rss = np.cumsum(r[::-1, -1] ** 2)[::-1][2:] + 1e-24
+        penalty = 2 * np.log(np.log(max(n, 3))) * np.arange(longest)
+        return int(np.argmin(n * np.log(rss) + penalty)) + 1
+
+    def dickey_fuller(self, signal: int, order: int) -> tuple[float, bool]:
+        """The augmented statistic (Σφ - 1) / its error, and whether it rejects a unit root at 5%."""
+        r, n = self.factor([*_past(signal, order), (signal, 0)])
+        weights = np.linalg.lstsq(r[:-1, :-1].T, np.r_[0, np.ones(order)])[0]
+        error = abs(r[-1, -1]) * np.linalg.norm(weights) / np.sqrt(max(n - order - 1, 1))
+        statistic = float((weights @ r[:-1, -1] - 1) / max(error, 1e-12))
+        return statistic, statistic < -2.86154 - 2.8903 / max(n, 1) - 4.234 / max(n, 1) ** 2  # MacKinnon
+
+    def gain(self, known: list[Term], source: int, target: int, lag: int) -> tuple[float, float]:
+        """ln(RSS0 / RSS1) for adding the source's past to `known`, and the F test's p-value."""
+        r, n = self.factor([*known, *_past(source, lag), (target, 0)])
+        freedom = n - len(known) - lag - 1
+        if freedom < 3:
+            return np.nan, np.nan
+        floor = 1e-20 * n  # below this, a residual is rounding error
+        added, rss = np.sum(r[-1 - lag : -1, -1] ** 2), r[-1, -1] ** 2
+        ratio = added / max(rss, floor) if added + rss > floor else 0.0
+        return float(np.log1p(ratio)), float(fdtrc(lag, freedom, ratio * freedom / lag))
+
+
+def granger(
+    series: np.ndarray, lag: int, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Values and p-values for the `pairs`, a mask over [source, target]; then
+    each signal's Dickey-Fuller statistic and stationarity.
+
+    The F test assumes white residuals. So where `lag` samples don't exhaust a target's own memory, the test
+    (not the value) grants it a longer history; and as Toda and Yamamoto advise, a source with a unit root
+    brings one more delay, untested.
+    """
+    count = len(series)
+    fits = _Regressions(series, min(max(lag, MAX_ORDER) + 1, series.shape[1] - 1))
+    orders = [fits.order(signal) for signal in range(count)]
+    statistics, stationary = zip(*map(fits.dickey_fuller, range(count), orders), strict=True)
+    values, p_values = np.full((2, count, count), np.nan)
+    for source, target in np.argwhere(pairs):
+        values[source, target], p = fits.gain(_past(target, lag), source, target, lag)
+        spare = int(not stationary[source])
+        known = _past(target, max(lag, orders[target]) + spare) + _past(source, lag + spare, lag)
+        p_values[source, target] = fits.gain(known, source, target, lag)[1] if len(known) > lag else p
+    return values, p_values, np.array(statistics), np.array(stationary)

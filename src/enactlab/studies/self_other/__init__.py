@@ -1,0 +1,103 @@
+"""Self, other and autonomy from motion alone: two arms and a ball, after Sánchez-Fibla and colleagues."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from enactlab.brains.policies import Babbling, Reaching
+from enactlab.studies.base import Arrays, Context, SeedRun, Study
+from enactlab.studies.self_other import experiments, scenarios, signals
+from enactlab.studies.self_other.trials import run
+from enactlab.worlds.arms import Arms
+
+if TYPE_CHECKING:
+    from enactlab.report.page import Page
+
+
+class SelfOther(Study):
+    study: str = "self-other"
+    world: Arms = Arms()
+    repetitions: int = Field(200, ge=4, le=5000)
+    """Trials of babbling (Figures 2 and 3), and again of reaching beside babbling (Figures 5 to 7)."""
+    trials: int = Field(100, ge=2, le=5000)
+    """Trials of each scenario on which F1 is scored."""
+    calibration: int = Field(50, ge=2, le=5000)
+    """Other trials of each scenario, on which each measure's threshold is set."""
+    lag: int = Field(3, ge=1, le=10)
+    """Steps of history for Granger causality."""
+
+    title: ClassVar[str] = "Self, other and autonomy"
+    headline: ClassVar[tuple[str, ...]] = (
+        "f1",
+        "f1_nearest_arm",
+        "f1_arm_that_moved",
+        "f1_at",
+        "ball_is_only_sink",
+    )
+    holds_gil: ClassVar[bool] = True
+
+    def _table(self, context: Context, rng: np.random.Generator) -> Arrays:
+        """Every measure's calls on the scored trials, as (truth, measure, scenario, trial, arm)."""
+        scores, truths, count = [], [], self.calibration + self.trials
+        for k, (a, b) in enumerate(scenarios.SCENARIOS.values()):
+            context.progress(0.35 + 0.09 * k, f"scenario {k + 1}")
+            trials = run(self.world, (a(), b()), count, rng)[rng.permutation(count)]
+            measured = scenarios.scores(trials, self.lag)
+            scores.append(list(measured.values()))
+            truths.append(scenarios.truths(trials))
+        score, truth, split = np.swapaxes(scores, 0, 1), np.swapaxes(truths, 0, 1), self.calibration
+        calls = [
+            [s[:, split:] > scenarios.best_threshold(s[:, :split], t[:, :split]) for s in score]
+            for t in truth
+        ]
+        return {"measures": np.array(list(measured)), "calls": np.array(calls), "truth": truth[:, :, split:]}
+
+    def run_seed(self, context: Context) -> SeedRun:
+        first, second, third, fourth = np.random.default_rng(context.seed).spawn(4)
+        context.progress(0.0, "babbling")
+        found, data = experiments.babbling(
+            run(self.world, (Babbling(), Babbling()), self.repetitions, first, 1)
+        )
+        context.progress(0.15, "reaching")
+        sinks, more = experiments.reaching(
+            run(self.world, (Reaching(), Babbling()), self.repetitions, second, 1), self.lag
+        )
+        data |= (
+            more
+            | signals.measure_pairs(signals.synthetic_pairs(third), self.lag)
+            | self._table(context, fourth)
+        )
+
+        truth = data["truth"][0].reshape(-1, 2)
+        calls = dict(zip(data["measures"], data["calls"][0].reshape(-1, *truth.shape), strict=True))
+        low, high = scenarios.f1_interval(calls["push"], truth)
+        metrics: dict[str, Any] = {
+            "f1": float(scenarios.f1(calls["push"], truth)),
+            "f1_low": float(low),
+            "f1_high": float(high),
+        }
+        others = {
+            "nearest_arm": "nearest arm",
+            "arm_that_moved": "arm that moved",
+            "at": "AT 4",
+            "granger": "Granger",
+            "te_binned": "TE binned",
+            "te_ksg": "TE KSG",
+        }
+        metrics |= {f"f1_{key}": float(scenarios.f1(calls[name], truth)) for key, name in others.items()}
+        metrics["ball_is_only_sink"] = all(
+            sinks[f"sink_{way}"] for way in ("overall", "rightward", "leftward")
+        )
+        doubts = (
+            [] if metrics["ball_is_only_sink"] else ["The ball was not the only sink in both directions."]
+        )
+        return SeedRun(context.seed, None, metrics | found | sinks, data, doubts)
+
+    def report(self, page: "Page", runs: list[SeedRun], jobs: int) -> None:
+        from enactlab.studies.self_other.sections import add_sections
+
+        add_sections(page, runs, self.world.dt)
+
+
+STUDY = SelfOther()
