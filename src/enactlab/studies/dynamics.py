@@ -203,13 +203,13 @@ def analyse_dynamics(
     `out` gets `report.html` and `dynamics.json`. The report lays real trials of `study` over the phase
     portrait of `neurons`, and varies the input if `vary` is None.
     """
-    sensors = None
-    if study is not None:
-        from enactlab.studies.load import load_study
+    if study is None:
+        brain = agent if isinstance(agent, Brain) else load_agent(agent)
+    else:
+        from enactlab.studies.load import agent_for, load_study
 
         study = load_study(study)
-        sensors = study.world.sensors
-    brain = agent if isinstance(agent, Brain) else load_agent(agent, sensors=sensors)
+        brain = agent_for(agent, study)
     given = checked_inputs(brain, inputs)
     assert isinstance(brain, CTRNN)
     main_neurons(brain, neurons)

@@ -1,0 +1,231 @@
+"""The battery: every probe that suits an agent and its world, within a fixed amount of work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from enactlab.analysis import probes
+from enactlab.analysis.findings import decision, reliance, touch
+from enactlab.analysis.findings.base import Finding
+from enactlab.analysis.information import information_over_time
+from enactlab.analysis.probes import Subject
+from enactlab.analysis.probes.damage import KICKS, LESIONS, NOISE
+from enactlab.brains.ctrnn import CTRNN
+from enactlab.engine import Array
+from enactlab.errors import EnactlabError
+
+# Steps that one probe may take: about a second. They are counted, not timed, so findings repeat on any machine.
+STEPS = {"lanes": 3e8, "exact": 8e6, "python": 1e5}
+_USUAL_CELLS = 300  # of a 14-neuron agent in its world; a larger brain's step costs more
+_FEWEST = 24  # trials, for which a probe may take five times its share
+_MOST_SOURCES = 100
+
+
+@dataclass(repr=False)
+class Examination:
+    """What `examine` found. Index it by topic for a finding: `examination["cue"].verdict`."""
+
+    subject: Subject
+    findings: list[Finding] = field(default_factory=list)
+    probes: dict[str, Any] = field(default_factory=dict)
+    """Each probe's data."""
+    skipped: list[str] = field(default_factory=list)
+    """The probes that would have taken too long."""
+
+    def __getitem__(self, topic: str) -> Finding:
+        return {finding.topic: finding for finding in self.findings}[topic]
+
+    def __str__(self) -> str:
+        lines = [f"{finding.statement}\n    {finding.support}" for finding in self.findings]
+        return "\n".join(lines + ([self.skipped_text] if self.skipped else []))
+
+    __repr__ = __str__
+
+    @property
+    def skipped_text(self) -> str:
+        return f"Too slow for this agent and world, so left out: {', '.join(self.skipped)}."
+
+
+def _affordable(subject: Subject, runs: int) -> float:
+    simulator = subject.simulator
+    cells = sum(v.size for v in simulator.layout.variables if not isinstance(v.declared, Array))
+    return STEPS[simulator.way] / (runs * subject.world.steps * max(1, cells / _USUAL_CELLS))
+
+
+def trials_for(subject: Subject, runs: int) -> int:
+    """How many trials a probe may have if it repeats each `runs` times. It is even, to keep twins together."""
+    return max(_FEWEST, int(_affordable(subject, runs)) // 2 * 2)
+
+
+class _Battery:
+    def __init__(self, subject: Subject, quick: bool) -> None:
+        self.subject, self.quick, self.done = subject, quick, Examination(subject)
+
+    def run(
+        self, name: str, runs: int, probe: Callable[..., Any], *arguments: Any, most: int = 0, **options: Any
+    ) -> Any:
+        """Run a probe that repeats each trial `runs` times, on as many trials as the work allows. None if too few."""
+        subject, share = self.subject, 2 if self.quick else 1
+        if 5 * _affordable(subject, runs * share) < _FEWEST:
+            self.done.skipped.append(name)
+            return None
+        count = min(most or len(subject), trials_for(subject, runs * share))
+        self.last = (
+            subject if count == len(subject) else subject.redrawn(count) if most else subject.head(count)
+        )
+        self.done.probes[name] = probe(self.last, *arguments, **options)
+        return self.done.probes[name]
+
+    def find(self, finding: Finding) -> Finding:
+        self.done.findings.append(finding)
+        return finding
+
+    def decision(self) -> bool:
+        """Probe a choice between two kinds of falling object. Returns whether the agent makes one."""
+        subject = self.subject
+        decides = self.find(decision.discrimination(subject)).verdict != "none"
+        shapes = subject.two_kinds().column == "shape" and subject.has("width")
+        if shapes:
+            self.find(decision.cue(subject))
+            self.run("width", 25, probes.sweep_width)
+        if not decides:
+            return False
+        if swaps := self.run("swap", 44, probes.swap_shape):
+            self.find(decision.commitment(subject, swaps))
+        if (
+            shapes
+            and subject.has("decoy")
+            and (decoys := self.run("decoy", subject.world.sensors, probes.show_decoy))
+        ):
+            self.find(decision.deciding_sensors(decoys))
+        if subject.neurons and (kicks := self.kicks()):
+            self.find(decision.deciding_neurons(self.last, kicks))
+        if (
+            not self.quick
+            and subject.has("binary")
+            and (binary := self.run("binary", 10, probes.make_binary))
+        ):
+            self.find(decision.binary_sensing(self.last, binary))
+        if not self.quick and "decoy" in self.done.probes and subject.world.sensors > 1:
+            self.gap()
+        return True
+
+    def kicks(self) -> Any:
+        assert self.subject.neurons
+        times = self.subject.times(12 if self.quick else 24)
+        return self.run(
+            "kicks", self.subject.neurons.size * len(times) * len(KICKS), probes.kick_neurons, None, times
+        )
+
+    def gap(self) -> None:
+        """Fitzpatrick's test, on the two sensors that matter most for objects on the right."""
+        right = {
+            name: values[self.subject.trials["offset"] >= 0] for name, values in self.subject.trials.items()
+        }
+        half = decision.sides(self.done.probes["decoy"]).get("the right")
+        if half is None or half.flipped.mean("trial").max() < decision.CARRIES:
+            return
+        subject, pair = (
+            self.subject.redrawn(right),
+            np.argsort(half.flipped.mean("trial").values)[-2:].tolist(),
+        )
+        window = (
+            self.done["commitment"].details.get("window", [np.inf])
+            if "swap" in self.done.probes
+            else [np.inf]
+        )
+
+        def separation(order: list[int]) -> float:
+            """How well the natural gap tells catches from misses."""
+            gap = probes.handovers(subject, order[0], order[1], window[-1]).gap.values
+            known = np.isfinite(gap)
+            if known.sum() < _FEWEST:
+                return -1.0
+            caught = subject.baseline["caught"][known] > 0
+            return float(abs(np.sign(gap[known][caught, None] - gap[known][~caught]).sum()))
+
+        strength, (first, second) = max((separation(order), order) for order in (pair, pair[::-1]))
+        if strength >= 0:
+            self.done.probes["gap"] = probes.vary_gap(subject, first, second, before=window[-1])
+            self.find(decision.gap_control(self.done.probes["gap"]))
+
+    def touch(self) -> None:
+        contacts = self.run("contacts", 20, probes.natural_contacts)  # recording every step is slow
+        if contacts is None:
+            return
+        self.find(touch.duration_threshold(contacts))
+        departures = contacts.query("object == 'static' and stayed == 0")["number"]
+        number = int(departures.median()) if len(departures) else 2
+        for what in () if self.quick else ("static", "partner"):
+            if resized := self.run(
+                f"resize_{what}", 9 * 20, probes.resize_before_contact, what, number=number
+            ):
+                self.find(touch.resizing(resized))
+
+    def reliance(self, speak: bool) -> None:
+        subject, gain = self.subject, 0.0
+        if subject.world.sensors and (
+            blinded := self.run("blind", subject.world.sensors + 1, probes.blind_sensors)
+        ):
+            senses = self.find(reliance.reliance_on_sensors(blinded))
+            gain = 0.0 if senses.verdict == "none" else senses.effect.value
+        edges = np.count_nonzero(subject.brain.weights) if isinstance(subject.brain, CTRNN) else 0
+        for how in ("mean",) if self.quick else LESIONS:
+            if subject.neurons:
+                self.run(f"neurons_{how}", subject.neurons.size, probes.lesion_neurons, how)
+            if edges and not self.quick:
+                self.run(f"connections_{how}", int(edges), probes.lesion_connections, how)
+        if speak and (held := self.done.probes.get("neurons_mean")):
+            self.find(reliance.reliance_on_neurons(held, self.done.probes.get("connections_mean")))
+        if gain and not self.quick and (noisy := self.run("noise", 2 * len(NOISE), probes.add_noise)):
+            self.find(reliance.noise_tolerance(noisy, gain))
+
+    def information(self, speak: bool) -> None:
+        subject = self.subject
+        varying = [
+            c
+            for c in subject.world.columns
+            if subject.trials[c].ndim == 1 and len(np.unique(subject.trials[c])) > 1
+        ]
+        if contrast := subject.contrast:  # a column that goes with the kind would only repeat it
+            varying = [contrast.column, *(name for name in varying if name not in contrast.values)]
+        names = [name for name in subject.recordable if name != "motors" or not subject.neurons]
+        if not varying or not names:
+            return
+        if sum(subject.simulator.layout.find(name)[0].size for name in names) > _MOST_SOURCES:
+            self.done.skipped.append("information")
+            return
+
+        def probe(sized: Subject) -> Any:
+            # Twins are not independent, as the shuffle assumes, so these trials are drawn plainly.
+            record = sized.simulator.run(
+                len(sized), record=names, times=sized.times(40)[1:], seed=subject.seed
+            ).record
+            return information_over_time(record, varying[:3], bins=8 if len(sized) >= 400 else 4)
+
+        found = self.run("information", 1, probe, most=1000) if subject.world.steps > 1 else None
+        if found and speak and subject.neurons:
+            self.find(reliance.knowledge(found))
+
+
+def examine(subject: Subject, *, quick: bool = False) -> Examination:
+    """Run every probe that suits the subject, and say what they show. `quick` keeps to the main findings."""
+    if "score" not in subject.baseline:
+        raise EnactlabError("Probes measure changes in score, so the world's `outcomes` must have a `score`.")
+    if not np.isfinite(subject.baseline["score"]).all():
+        raise EnactlabError(
+            "The agent's score is NaN or infinite in some trials, so there is nothing to compare."
+        )
+    battery, choosing = _Battery(subject, quick), subject.twinned and "caught" in subject.baseline
+    decides = battery.decision() if choosing else True
+    if crossing := subject.has("touching", "static_size", "avatar_size"):
+        battery.touch()
+    if not (quick and choosing):
+        battery.reliance(speak=decides)
+    if not quick:
+        if subject.neurons and not choosing:
+            battery.kicks()
+        battery.information(speak=decides and not crossing)
+    return battery.done

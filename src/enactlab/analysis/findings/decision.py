@@ -1,0 +1,271 @@
+"""Findings on a decision to catch or avoid: its cue, its time, and the parts that carry it.
+
+They need a `Subject` with drawn trials of two kinds. The thresholds are fixed here, not fitted.
+"""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from enactlab.analysis import probes
+from enactlab.analysis.findings.base import Finding, listed, rate_difference, sentence
+from enactlab.analysis.probes import Subject
+from enactlab.analysis.stats import Estimate, mean_of, share_of
+from enactlab.errors import EnactlabError
+
+LEAST_EFFECT = 0.2  # in the share of objects caught
+DOMINANT = 2 / 3  # of the two cues' joint effect
+CARRIES = 0.25  # share of decisions flipped
+
+
+def _by_twin(subject: Subject, values: Any) -> np.ndarray:
+    """The last axis, over trials, as (pair, kind)."""
+    if not subject.twinned:
+        raise EnactlabError("This finding needs drawn trials of two kinds: give Subject a number of trials.")
+    return np.reshape(np.asarray(values), (*np.shape(values)[:-1], -1, 2))
+
+
+def _size(differences: np.ndarray) -> Estimate:
+    """A mean difference, turned to be positive."""
+    return rate_difference(differences if differences.mean() >= 0 else -differences)
+
+
+def _clear(effect: Estimate) -> bool:
+    return effect.value >= LEAST_EFFECT and effect.low > 0
+
+
+def discrimination(subject: Subject) -> Finding:
+    """Whether the agent treats the two kinds of object differently at all."""
+    caught, names = _by_twin(subject, subject.baseline["caught"]), subject.two_kinds().names
+    effect, rates = _size(caught[:, 0] - caught[:, 1]), caught.mean(axis=0)
+    if _clear(effect):
+        verdict, statement = (
+            "clear" if effect.value >= 0.5 else "weak",
+            f"It tells {names[0]} from {names[1]}",
+        )
+        statement += "." if verdict == "clear" else ", but only weakly."
+    else:
+        verdict, statement = "none", f"It treats {names[0]} and {names[1]} much alike."
+    evidence = f"It catches {rates[0]:.0%} of {names[0]} and {rates[1]:.0%} of {names[1]}."
+    details = {"caught": dict(zip(names, rates.tolist(), strict=True))}
+    return Finding(
+        "discrimination", verdict, statement, evidence, "Difference in catch rate", effect, details
+    )
+
+
+def cue(subject: Subject) -> Finding:
+    """Width or shape: both shapes are shown at two widths, and the two main effects are compared.
+
+    If the shapes usually differ in width, those are the widths, and the effects add up to the discrimination.
+    """
+    contrast, usual = subject.two_kinds(), subject.trials["width"]
+    if tied := "width" in contrast.values:
+        widths = contrast.values["width"]
+    else:
+        widths = (
+            usual.min() + np.ptp(usual) * np.array([0.25, 0.75])
+            if np.ptp(usual)
+            else usual[0] * np.array([1, 1.25])
+        )
+    caught = _by_twin(subject, probes.sweep_width(subject, widths).caught)  # (width, pair, kind)
+    by_width, by_shape = (caught[0] - caught[1]).mean(axis=1), (caught[..., 0] - caught[..., 1]).mean(axis=0)
+    width, shape = _size(by_width), _size(by_shape)
+    lead = mean_of(by_width * np.sign(by_width.mean()) - by_shape * np.sign(by_shape.mean()))
+    share = width.value / (width.value + shape.value or np.nan)
+    told = _clear(_size(by_width + by_shape)) if tied else _clear(width) or _clear(shape)
+
+    effect, measure = width, "Effect of width on the catch rate"
+    if not told:
+        verdict, statement, share = "none", "No cue was found: it does not tell the objects apart.", np.nan
+        effect, measure = _size(by_width + by_shape) if tied else shape, "Difference in catch rate"
+    elif share >= DOMINANT and lead.low > 0:
+        verdict, statement = "width", "It goes by the object's width, not its shape."
+    elif share <= 1 - DOMINANT and lead.high < 0:
+        verdict, statement = "shape", "It goes by the object's shape, not its width."
+        effect, measure = shape, "Effect of shape on the catch rate"
+    else:
+        verdict, statement = (
+            "mixed",
+            "The evidence on its cue is mixed: neither width nor shape explains it alone.",
+        )
+    rates, (a, b) = caught.mean(axis=1), contrast.names
+    evidence = " ".join(
+        f"At {size:.3g} across it catches {rate[0]:.0%} of {a} and {rate[1]:.0%} of {b}."
+        for size, rate in zip(widths, rates, strict=True)
+    )
+    if told:
+        evidence += f" Width accounts for {share:.0%} of the two effects."
+    effects = {"width_effect": width._asdict(), "shape_effect": shape._asdict(), "width_share": share}
+    return Finding(
+        "cue", verdict, statement, evidence, measure, effect, effects | {"widths": widths, "caught": rates}
+    )
+
+
+def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
+    """When a swap stops changing the response, from `swap_shape` at times that start at 0."""
+    times, flipped = swaps.time.values, swaps.flipped.values > 0
+    told = flipped[0]
+    middles = (times + np.append(times[1:], subject.duration)) / 2
+    last = middles[len(times) - 1 - flipped[::-1].argmax(axis=0)]
+    measure, effect = "Mean time of commitment", mean_of(last[told])
+    if told.sum() < 10:
+        evidence = f"Even a swap at the start flips only {told.sum()} of {len(told)} responses."
+        return Finding("commitment", "none", "No decision was found to time.", evidence, measure, effect)
+    early, middle, late = np.quantile(last[told], [0.1, 0.5, 0.9])
+    by_kind = {
+        str(k): float(np.median(last[told & (swaps.kind == k).values])) for k in np.unique(swaps.kind[told])
+    }
+    end = subject.duration
+    if np.ptp(list(by_kind.values())) > 0.2 * end:
+        each = " and ".join(f"t = {time:.3g} for what start as {kind}" for kind, time in by_kind.items())
+        verdict, statement = "mixed", f"It has no single moment of commitment: about {each}."
+    elif late - early > 0.4 * end:
+        verdict, statement = (
+            "mixed",
+            f"It has no single moment of commitment: it ranges from t = {early:.3g} to {late:.3g}.",
+        )
+    elif middle > 0.85 * end:
+        verdict, statement = (
+            "late",
+            f"It stays open to the object until almost the end, t = {middle:.3g} of {end:.3g}.",
+        )
+    else:
+        verdict, statement = "commits", f"It commits at about t = {middle:.3g} of {end:.3g}."
+    evidence = (
+        f"Swapping the object for the other kind can still flip 90% of decisions from t = {early:.3g} on, "
+        f"but only 10% from t = {late:.3g} on."
+    )
+    details = {"time": middle, "window": [early, late], "by_kind": by_kind}
+    return Finding("commitment", verdict, statement, evidence, measure, effect, details)
+
+
+def sides(data: xr.Dataset) -> dict[str, xr.Dataset]:
+    """The trials by the side on which the object starts, since a mirror-symmetric agent uses other parts on each."""
+    if "offset" not in data.coords:
+        return {"either side": data}
+    halves = {"the left": data.offset.values < 0, "the right": data.offset.values >= 0}
+    return {side: data.isel(trial=chosen) for side, chosen in halves.items() if chosen.any()}
+
+
+def _carriers(noun: str, by_side: dict[str, list[int]]) -> str:
+    if len({tuple(found) for found in by_side.values()}) == 1:
+        return listed(noun, next(iter(by_side.values())))
+    return ", and by ".join(
+        f"{listed(noun, found) if found else f'no one {noun}'} for objects on {side}"
+        for side, found in by_side.items()
+    )
+
+
+def _localised(topic: str, by_side: dict[str, list[int]], count: int, suffix: str = "") -> tuple[str, str]:
+    """The verdict and statement, given each side's carriers among `count` parts."""
+    if not any(by_side.values()):
+        return "distributed", f"No single {topic[:-1]} carries the decision."
+    statement = sentence(f"the decision is carried by {_carriers(topic[:-1], by_side)}{suffix}")
+    if not all(by_side.values()):
+        return "mixed", statement
+    return "localised" if max(map(len, by_side.values())) <= count / 2 else "distributed", statement
+
+
+def deciding_sensors(decoys: xr.Dataset) -> Finding:
+    """The sensors whose view alone can flip the decision, from `show_decoy`."""
+    halves = sides(decoys)
+    shares = {side: half.flipped.mean("trial").values for side, half in halves.items()}
+    by_side = {side: np.flatnonzero(each >= CARRIES).tolist() for side, each in shares.items()}
+    verdict, statement = _localised("sensors", by_side, decoys.sizes["sensor"])
+    rest = max(each[each < CARRIES].max(initial=0) for each in shares.values())
+    evidence = f"Showing the other shape to one {'other ' * any(by_side.values())}sensor flips at most {rest:.0%} of decisions."
+    strongest = np.concatenate([half.flipped.values[shares[side].argmax()] for side, half in halves.items()])
+    measure = "Share flipped by showing it to each side's strongest sensor"
+    details = {"sensors": by_side, "flipped": shares}
+    return Finding("sensors", verdict, statement, evidence, measure, share_of(strongest), details)
+
+
+def by_kick_size(kicks: xr.Dataset, measure: str) -> xr.DataArray:
+    """The larger of a measure's values for a kick up and a kick down, over `strength` in place of `kick`."""
+    sizes = np.unique(np.abs(kicks.kick))
+    each = [kicks[measure].isel(kick=np.abs(kicks.kick.values) == size).max("kick") for size in sizes]
+    return xr.concat(each, xr.DataArray(sizes, dims="strength", name="strength"))
+
+
+def _rescued(kicks: xr.Dataset) -> dict[str, xr.DataArray]:
+    """For each side, whether kicks turn the misses into catches."""
+    misses = kicks.isel(trial=~kicks.usually_caught.values)
+    return {side: by_kick_size(half, "caught") for side, half in sides(misses).items()}
+
+
+def deciding_neurons(subject: Subject, kicks: xr.Dataset) -> Finding:
+    """The neurons at which the smallest kicks turn misses into catches, from `kick_neurons`.
+
+    Mere damage can turn a catch into a miss, so that direction doesn't count. Nor do motor neurons, which
+    move the body, if there are others. The best of many neurons and times would flatter itself, so its
+    effect is measured again on fresh trials.
+    """
+    inner = kicks.drop_sel(neuron=getattr(subject.brain, "motor_neurons", []), errors="ignore")
+    kicks = inner if inner.sizes["neuron"] else kicks
+    shares = {side: each.mean("trial") for side, each in _rescued(kicks).items()}
+    peaks = xr.concat(list(shares.values()), "side").max(["neuron", "time"]).min("side")
+    size = float(next(iter(peaks.strength[peaks >= 2 * CARRIES]), peaks.strength[-1]))
+    fresh, by_side, best, again = subject.redrawn(len(subject), subject.seed + 1), {}, {}, []
+    for side, each in shares.items():
+        grid = each.sel(strength=size)
+        peak, top = grid.max("time"), grid.isel(grid.argmax(...))
+        by_side[side] = peak.neuron.values[peak >= max(CARRIES, 0.6 * float(top))].tolist()
+        best[side] = {"neuron": int(top.neuron), "time": float(top.time)}
+        retest = _rescued(probes.kick_neurons(fresh, [int(top.neuron)], [float(top.time)], [-size, size]))
+        again += retest[side].values.ravel().tolist() if side in retest else []
+    verdict, statement = _localised("neurons", by_side, kicks.sizes["neuron"])
+    places = " and ".join(
+        f"neuron {b['neuron']} at t = {b['time']:.3g} for {side}" for side, b in best.items()
+    )
+    evidence = (
+        f"A single kick of ±{size:g} does most at {places}." if any(again) else f"Kicks went up to ±{size:g}."
+    )
+    measure = "Share of fresh misses that the best kick turns into catches"
+    details = {"neurons": by_side, "kick": size, "most_sensitive": best}
+    return Finding("neurons", verdict, statement, evidence, measure, share_of(again), details)
+
+
+def binary_sensing(subject: Subject, binary: xr.Dataset) -> Finding:
+    """Whether the decision survives without distances, from `make_binary`. The best level is tested afresh."""
+
+    def told(data: Any, tested: Subject) -> np.ndarray:
+        return sign * -np.diff(_by_twin(tested, data))[..., 0]
+
+    sign = np.sign(-np.diff(_by_twin(subject, subject.baseline["caught"])).mean())
+    level = float(binary.level[told(binary.caught, subject).mean(axis=1).argmax()])
+    fresh = subject.redrawn(len(subject), subject.seed + 1)
+    effect = rate_difference(told(probes.make_binary(fresh, [level]).caught, fresh))
+    usual = told(fresh.baseline["caught"], fresh).mean()
+    if effect.value >= 0.8 * usual:
+        verdict, statement = "binary", "It needs only to know which rays are hit, not how far away."
+    elif effect.value <= 0.4 * usual:
+        verdict, statement = "graded", "It needs the rays' distances, not just which are hit."
+    else:
+        verdict, statement = "mixed", "The evidence is mixed on whether it needs the rays' distances."
+    evidence = f"Rays were made to read {level:.2g} for any hit, the best of {binary.sizes['level']} levels."
+    measure = f"Difference in catch rate, usually {usual:.2f}"
+    return Finding("binary", verdict, statement, evidence, measure, effect, {"level": level, "usual": usual})
+
+
+def gap_control(gaps: xr.Dataset) -> Finding:
+    """Whether the gap between two sensors' activity sets the response, from `vary_gap`."""
+    caught, pair = (
+        gaps.caught.dropna("trial"),
+        f"sensor {gaps.first} going off and sensor {gaps.second} coming on",
+    )
+    rates = caught.mean("trial").values
+    low, high = int(rates.argmin()), int(rates.argmax())
+    effect = rate_difference(caught.values[high] - caught.values[low])
+    if effect.value >= 0.8:
+        verdict, statement = "controls", f"The gap between {pair} controls the decision."
+    elif effect.value >= 0.3:
+        verdict, statement = "mixed", f"The gap between {pair} sways the decision, but does not settle it."
+    else:
+        verdict, statement = "none", f"The gap between {pair} hardly affects the decision."
+    evidence = (
+        f"It catches {rates[low]:.0%} of objects with the gap set to {float(gaps.gap[low]):.2g}, "
+        f"and {rates[high]:.0%} with {float(gaps.gap[high]):.2g}."
+    )
+    details = {"sensors": [gaps.first, gaps.second]}
+    return Finding("gap", verdict, statement, evidence, "Range of the catch rate", effect, details)

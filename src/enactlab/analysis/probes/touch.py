@@ -1,0 +1,77 @@
+"""Froese and Di Paolo's probes of perceptual crossing, as the body "up" lives it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from enactlab.analysis.contacts import BOUT_GAP, contacts
+from enactlab.analysis.probes.subject import Subject
+from enactlab.engine import Columns, Intervention
+from enactlab.errors import EnactlabError, suggest
+
+SIZES = {"static": "static_size", "partner": "avatar_size"}
+_STEPS_AT_ONCE = 4_000_000
+
+
+def _with_sequels(record: xr.Dataset) -> pd.DataFrame:
+    """Body 0's contacts. `stayed` is 1 if it soon touches the same object again, and NaN if time runs out first."""
+    table = contacts(record).query("body == 0")
+    stop = table["start"] + table["duration"]
+    again = table.groupby(["trial", "object"])["start"].shift(-1) - stop < BOUT_GAP
+    known = again | (stop + BOUT_GAP <= float(record.time[-1]))
+    free_since = stop.groupby(table["trial"]).shift(fill_value=0.0)
+    return table.assign(stayed=again.astype(float).where(known), free_since=free_since)
+
+
+def natural_contacts(subject: Subject) -> pd.DataFrame:
+    """The contacts of the untouched trials, with whether the agent `stayed` for another with the same object."""
+    subject.need("touching")
+    size, tables = max(1, _STEPS_AT_ONCE // subject.world.steps), []
+    for first in range(0, len(subject), size):
+        trials = {name: values[first : first + size] for name, values in subject.trials.items()}
+        table = _with_sequels(subject.simulator.run(trials, record="touching").record)
+        tables.append(table.assign(trial=table["trial"] + first))
+    return pd.concat(tables, ignore_index=True)
+
+
+def resize_before_contact(
+    subject: Subject, what: str, sizes: ArrayLike | None = None, *, number: int = 2
+) -> xr.Dataset:
+    """Resize the `static` object, or for `partner` both avatars, just before a contact with it.
+
+    `number` counts the contacts of an encounter from 0, so 2 is the paper's third. The change comes halfway
+    between that contact and the one before, and lasts. The result has the changed contact's `duration` and
+    whether the agent `stayed`. A trial that has no such contact gives NaN.
+    """
+    if what not in SIZES:
+        raise EnactlabError(f"'{what}' can't be resized. {suggest(what, SIZES)}")
+    subject.need("touching", SIZES[what])
+
+    def firsts(table: pd.DataFrame, count: int) -> pd.DataFrame:
+        return (
+            table[table["object"] == what].drop_duplicates("trial").set_index("trial").reindex(range(count))
+        )
+
+    natural = natural_contacts(subject)
+    chosen = firsts(natural[natural["number"] == number], len(subject))
+    when = ((chosen["free_since"] + chosen["start"]) / 2).fillna(np.inf).to_numpy()
+
+    def measure(record: xr.Dataset, t: Any) -> Columns:
+        table = _with_sequels(record)
+        changed = firsts(
+            table[table["start"] + table["duration"] > when[t.trial][table["trial"]]], len(t.trial)
+        )
+        return {name: changed[name].to_numpy(float) for name in ("duration", "stayed")}
+
+    usual = getattr(subject.world, SIZES[what])
+    result = subject.sweep(
+        lambda t: [Intervention(SIZES[what], t.width, start=when[t.trial])],
+        record=["touching"],
+        measure=measure,
+        width=usual * np.array([0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 4]) if sizes is None else sizes,
+    )
+    result = result.where(xr.DataArray(np.isfinite(when), dims="trial"))
+    return result.assign_attrs(what=what, number=number, usual=usual)
