@@ -1,0 +1,180 @@
+"""Building and tuning predictive schemas (equations 3 and 4), and finding where they fail."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from enactlab.brains.schemas.causes import Causes, find_causes
+from enactlab.brains.schemas.constants import Learner
+from enactlab.brains.schemas.graph import Graph
+from enactlab.brains.schemas.kinds import Origin, Predictor
+from enactlab.brains.schemas.mappings import Basis, Gains, as_matrix
+from enactlab.brains.schemas.memory import Steps
+
+_FEWEST = 25  # steps from which causes are sought
+_MOST_CONTEXTS = 4
+
+
+def _regress(design: np.ndarray, target: np.ndarray, ridge: float = 1e-9) -> tuple[np.ndarray, np.ndarray]:
+    gram = design.T @ design
+    gram[np.diag_indices_from(gram)] *= 1 + ridge
+    weights = np.linalg.solve(gram + 1e-12 * np.eye(len(gram)), design.T @ target)
+    return weights, target - design @ weights
+
+
+def _ordinary(residuals: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """The rows that are no outliers, judged by those in which something was commanded."""
+    sizes = np.abs(residuals)
+    return (
+        sizes <= 6 * np.median(sizes[np.abs(inputs).sum(axis=1) >= np.abs(inputs).sum(axis=1).mean()]) + 1e-9
+    )
+
+
+def _design(own: np.ndarray, inputs: np.ndarray, features: np.ndarray) -> np.ndarray:
+    products = (inputs[:, :, None] * features[:, None, :]).reshape(len(own), -1)
+    return np.column_stack([own, np.ones(len(own)), products])
+
+
+def _contexts(own: np.ndarray, change: np.ndarray, inputs: np.ndarray, percepts: np.ndarray) -> list[int]:
+    """The percepts on which the commands' effects depend, chosen one at a time by a quadratic fit."""
+    with np.errstate(all="ignore"):
+        z = (percepts - percepts.mean(axis=0)) / percepts.std(axis=0)
+    free = np.flatnonzero(np.isfinite(z).all(axis=0)).tolist()
+    chosen: list[int] = []
+    features = np.ones((len(own), 1))
+    error = first = (_regress(_design(own, inputs, features), change)[1] ** 2).sum()
+    while free and len(chosen) < _MOST_CONTEXTS and len(own) > 5 * inputs.shape[1] * (features.shape[1] + 6):
+        trials = {
+            k: np.column_stack([features, z[:, k], z[:, [k]] * z[:, [*chosen, k]]]) for k in free
+        }  # fmt: skip
+        errors = {k: (_regress(_design(own, inputs, f), change)[1] ** 2).sum() for k, f in trials.items()}
+        best = min(errors, key=lambda k: errors[k])
+        if errors[best] > 0.85 * error:
+            break
+        chosen.append(best)
+        free.remove(best)
+        features, error = trials[best], errors[best]
+    return sorted(chosen) if error < 0.5 * first and first > 1e-6 * (change**2).sum() else []
+
+
+def _usable(steps: Steps, channel: int) -> np.ndarray:
+    """Where a percept is heard twice running, and doesn't end at an extreme, which may be a stop."""
+    now, then = steps.now[:, channel], steps.then[:, channel]
+    heard = np.isfinite(now + then)
+    if not heard.any():
+        return heard
+    low, high = then[heard].min(), then[heard].max()
+    return heard & (np.abs(then - (low + high) / 2) < 0.48 * (high - low))
+
+
+def _fit(
+    name: str, channel: int, steps: Steps, commands: np.ndarray, causes: list[tuple[int, int]], bend: bool
+) -> tuple[Predictor | None, list[tuple[int, int]], list[int]]:
+    """A predictor, the causes that it keeps, and its context."""
+    own, change = steps.now[:, channel], steps.then[:, channel] - steps.now[:, channel]
+    inputs = np.column_stack([commands[:, motor, delay - 1] for motor, delay in causes])
+    rows = _ordinary(_regress(_design(own, inputs, np.ones((len(own), 1))), change)[1], inputs)
+    context = _contexts(own[rows], change[rows], inputs[rows], steps.now[rows]) if bend else []
+    rows &= (heard := np.isfinite(steps.now[:, context]).all(axis=1))
+    basis = Basis.covering(steps.now[rows][:, context])
+    features = basis.features(np.nan_to_num(steps.now[:, context]))
+    design = _design(own, inputs, features)
+    for _ in range(2):
+        weights, residuals = _regress(design[rows], change[rows], 1e-5 if context else 1e-9)
+        rows = heard & _ordinary(change - design @ weights, inputs)
+    table = weights[2:].reshape(len(causes), -1)
+    power = inputs[rows] ** 2 + 1e-12  # a gain is known only where its motor was used
+    sizes = np.sqrt(((features[rows] @ table.T) ** 2 * power).sum(axis=0) / power.sum(axis=0))
+    current = np.array([motor < steps.commands.shape[1] for motor, _ in causes])
+    kept = np.flatnonzero(current & (sizes > 0.1 * sizes.max()))
+    if not len(kept):
+        return None, [], []
+    predictor = Predictor(
+        name=name, delays=tuple(causes[k][1] for k in kept), leak=weights[0], drift=weights[1],
+        gains=Gains(weights=as_matrix(table[kept]), basis=basis), noise=residuals.std(), reach=sizes[kept].max(),
+    )  # fmt: skip
+    return predictor, [causes[k] for k in kept], context
+
+
+def _commands(steps: Steps, since: np.ndarray) -> np.ndarray:
+    """The commands that could act. `since` holds the trial in which each motor last changed.
+
+    What a motor did before it changed is put down to a further motor, so those steps still teach the rest.
+    """
+    acted = steps.commands * (steps.blocked[:, None] != np.arange(len(since)))[:, :, None]
+    stale = (steps.trial[:, None] < since)[:, :, None]
+    return np.concatenate([acted * ~stale, (acted * stale)[:, since > 0]], axis=1)
+
+
+def discover(steps: Steps, since: np.ndarray, learner: Learner) -> dict[int, Causes]:
+    """The causes of each percept that has been heard enough. Motors past the last are those of `_commands`."""
+    commands, most = _commands(steps, since), 3 + int((since > 0).sum())
+    return {
+        k: find_causes(steps.now[rows, k], steps.then[rows, k], commands[rows], learner.rule, most)
+        for k in range(steps.now.shape[1] if len(since) else 0)
+        if (rows := _usable(steps, k)).sum() >= _FEWEST
+    }
+
+
+def tune_predictors(
+    graph: Graph, steps: Steps, since: np.ndarray, relations: dict[int, Causes], learner: Learner, trial: int
+) -> None:
+    """Give each percept that has causes a predictor."""
+    commands = _commands(steps, since)
+    existing = graph.predictors()
+    for channel in relations:
+        rows = _usable(steps, channel)
+        percept, causes, old = graph.percepts[channel], relations[channel].found, existing.get(channel)
+        if old and not old.origin:
+            continue
+        predictor, name = None, f"predict {percept}"
+        if causes:
+            predictor, kept, context = _fit(
+                name, channel, steps[rows], commands[rows], causes, learner.nonlinear
+            )
+            # An effect that changes sign with the context has no correlation. Try what moves the context, too.
+            more = {cause for k in context if k in relations for cause in relations[k].found} - set(causes)
+            if more:
+                predictor, kept, context = _fit(
+                    name, channel, steps[rows], commands[rows], sorted({*causes, *more}), True
+                )
+        if predictor is None:
+            if old:
+                graph.remove(old.name)
+            continue
+        names = [graph.motors[motor] for motor, _ in kept]
+        reason = f"new cause-effect relation: {percept} follows {', '.join(dict.fromkeys(names))}"
+        ports = {"effect": [percept], "cause": names, "context": [graph.percepts[k] for k in context]}
+        graph.put(predictor, Origin(trial=trial, reason=reason), ports)
+
+
+def jacobian(graph: Graph, predictor: Predictor, percepts: np.ndarray) -> np.ndarray:
+    """∂x̂/∂u: what a unit command from each motor comes to, in each row of `percepts`."""
+    gains = predictor.gains.at(percepts[:, graph.channels(predictor, "context")])
+    return gains @ np.eye(len(graph.motors))[graph.channels(predictor, "cause")]
+
+
+class Check(NamedTuple):
+    """A predictor's record over some steps."""
+
+    effect: np.ndarray
+    """The change that the commands should have made."""
+    motor: np.ndarray
+    """The motor that should have made most of it."""
+    clear: np.ndarray
+    """Whether that was plain enough to be checked."""
+    incoherent: np.ndarray
+
+
+def check(graph: Graph, predictor: Predictor, steps: Steps, learner: Learner) -> Check:
+    (channel,), motors = graph.channels(predictor, "effect"), graph.channels(predictor, "cause")
+    gains = predictor.gains.at(steps.now[:, graph.channels(predictor, "context")])
+    parts = (gains * steps.commands[:, motors, np.array(predictor.delays) - 1]) @ np.eye(len(graph.motors))[
+        motors
+    ]
+    effect, now = parts.sum(axis=1), steps.now[:, channel]
+    seen = steps.then[:, channel] - now - predictor.leak * now - predictor.drift
+    clear = np.isfinite(seen) & (np.abs(effect) > max(4 * predictor.noise, 0.3 * predictor.reach))
+    clear &= np.abs(parts).max(axis=1) > 0.7 * np.abs(parts).sum(axis=1)
+    incoherent = clear & (seen * effect < learner.incoherence * effect**2)
+    return Check(effect, np.abs(parts).argmax(axis=1), clear, incoherent)
