@@ -3,6 +3,7 @@
 τ ẏ = -y + Σ w·o + Σ v·sensor, with outputs o = σ(g(y + θ)), stepped by Euler's method from y = 0.
 """
 
+import math
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, Self
@@ -11,25 +12,39 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import NonNegativeInt, PositiveFloat, model_validator
 
-from enactlab.engine import Brain, Vector, View, Wiring, fma, propagate, sigmoid
+from enactlab.engine import Brain, Number, Vector, View, Wiring, each, fma, inflow, sigmoid2
 from enactlab.errors import EnactlabError
 
 MAX_NEURONS = 1000
 # A neuron at rest would decay into subnormal numbers, on which some processors crawl.
 _REST = 1e-20
+_LOG2E = math.log2(math.e)
+
+
+def _derive(s: View) -> None:
+    for i in range(len(s.y)):
+        s._rate[i], s._slope[i] = s.dt / s.taus[i], s.gains[i] * _LOG2E
+        s._shift[i] = s._slope[i] * s.biases[i]
 
 
 def _activate(s: View) -> None:
-    for i in range(len(s.y)):
-        s.outputs[i] = sigmoid(s.gains[i] * (s.y[i] + s.biases[i]))
+    # From the motors back, here and in `_advance`: what the next part of the step waits for is then ready first.
+    for i in range(len(s.y) - 1, -1, -1):
+        s.outputs[i] = sigmoid2(fma(s._slope[i], s.y[i], s._shift[i]))
 
 
-def _pull(s: View, sensors: Vector) -> None:
-    """τ ẏ, for stepping and for dynamical analysis alike."""
-    for i in range(len(s.y)):
-        s._pull[i] = s.drive[i] - s.y[i]
-    propagate(s.input_weights, sensors, s._pull)
-    propagate(s.weights, s.outputs, s._pull)
+def _pull(s: View, sensors: Vector, i: int) -> Number:
+    """τ ẏ of one neuron, for stepping and for dynamical analysis alike."""
+    return inflow(s.weights, s.outputs, i, inflow(s.input_weights, sensors, i, s.drive[i])) - s.y[i]
+
+
+def _advance(s: View, sensors: Vector, k: int) -> None:
+    i = len(s.y) - 1 - k
+    s.y[i] = fma(s._rate[i], _pull(s, sensors, i), s.y[i])
+
+
+def _command(s: View, motors: Vector, k: int) -> None:
+    motors[k] = inflow(s._motor_weights, s.outputs, k, 0.0)
 
 
 class CTRNN(Brain):
@@ -50,6 +65,7 @@ class CTRNN(Brain):
     motor_neurons: list[NonNegativeInt]
     """The neuron whose output drives each motor."""
 
+    read_only: ClassVar = True
     dims: ClassVar = dict.fromkeys(("y", "outputs", "taus", "biases", "gains", "drive"), "neuron")
 
     @model_validator(mode="before")
@@ -100,10 +116,11 @@ class CTRNN(Brain):
             "gains": self.gains,
             "drive": [_REST] * self.size,
         }
+        vectors |= {name: [0.0] * self.size for name in ("_rate", "_slope", "_shift")}
         return vectors | {name: Wiring.of(matrix) for name, matrix in matrices.items()}
 
     def state(self, sensors: int, motors: int) -> dict[str, Any]:
-        return dict.fromkeys(("y", "outputs", "_pull", "_rate"), np.zeros(self.size))
+        return dict.fromkeys(("y", "outputs"), np.zeros(self.size))
 
     def with_parameters(self, values: Mapping[str, np.ndarray]) -> Self:
         changes = dict(values)
@@ -114,29 +131,26 @@ class CTRNN(Brain):
 
     @staticmethod
     def reset(s: View) -> None:
+        _derive(s)
         _activate(s)
 
     @staticmethod
     def derive(s: View) -> None:
-        for i in range(len(s.y)):
-            s._rate[i] = s.dt / s.taus[i]
+        _derive(s)
 
     @staticmethod
     def step(s: View, sensors: Vector) -> None:
-        _pull(s, sensors)
-        for i in range(len(s.y)):
-            s.y[i] = fma(s._rate[i], s._pull[i], s.y[i])
+        each(s.y, _advance, s, sensors)
 
     @staticmethod
     def output(s: View, motors: Vector) -> None:
         _activate(s)
-        for k in range(len(motors)):
-            motors[k] = 0.0
-        propagate(s._motor_weights, s.outputs, motors)
+        each(motors, _command, s, motors)
 
     def _at(self, y: ArrayLike) -> SimpleNamespace:
         states = np.moveaxis(np.asarray(y, float), -1, 0)
-        s = SimpleNamespace(**self.parameters(), y=states, outputs=np.empty_like(states))
+        s = SimpleNamespace(**self.parameters(), dt=1.0, y=states, outputs=np.empty_like(states))
+        _derive(s)
         _activate(s)
         return s
 
@@ -146,7 +160,5 @@ class CTRNN(Brain):
 
     def flow(self, y: ArrayLike, sensors: ArrayLike) -> np.ndarray:
         """ẏ at states `y` (last axis: neuron) under `sensors` (last axis: sensor)."""
-        s = self._at(y)
-        s._pull = np.empty_like(s.y)
-        _pull(s, np.moveaxis(np.asarray(sensors, float), -1, 0))
-        return np.moveaxis(s._pull, 0, -1) / self.taus
+        s, readings = self._at(y), np.moveaxis(np.asarray(sensors, float), -1, 0)
+        return np.stack([_pull(s, readings, i) for i in range(self.size)], axis=-1) / self.taus

@@ -105,14 +105,16 @@ class _Scope(dict[str, Any]):
         return self[name]
 
 
-def kernel(run_batch: Callable[..., None], root: Field, width: int, example: tuple[Any, ...]) -> Kernel:
+def kernel(
+    run_batch: Callable[..., None], root: Field, width: int, shared: bool, example: tuple[Any, ...]
+) -> Kernel:
     """The compiled loop for arguments like `example`. Raises `CompileError` if the code can't be compiled."""
-    key = reach.digest(run_batch, repr(root), width, _toolchain())
+    key = reach.digest(run_batch, repr(root), width, shared, _toolchain())
 
     def make() -> dict[str, Any]:
         from enactlab.engine.views import attacher
 
-        scope = {"_run_batch": _Copier(key)(run_batch), "_attach": attacher(root, width)}
+        scope = {"_run_batch": _Copier(key)(run_batch), "_attach": attacher(root, width, shared)}
         cpu_target.typing_context.refresh()  # the compile is under way, and has yet to hear of the lane types
         cpu_target.target_context.refresh()
         return scope

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,18 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Wiring:
-    """The weights of the connections that exist, for `propagate`. Absent ones cost nothing."""
+    """The weights of the connections that exist, for `inflow`. Absent ones cost nothing."""
 
     edges: tuple[tuple[int, int], ...]
     values: Any
+
+    @cached_property
+    def into(self) -> dict[int, list[tuple[int, int]]]:
+        """For each target, the number and the source of each connection that leads to it."""
+        found: dict[int, list[tuple[int, int]]] = {}
+        for k, (source, target) in enumerate(self.edges):
+            found.setdefault(target, []).append((k, source))
+        return found
 
     @classmethod
     def of(cls, matrix: Any) -> "Wiring":
@@ -37,7 +46,8 @@ class Tape:
 class Array:
     """A NumPy array of any shape and dtype, copied for each trial. A part with one can't use the lanes.
 
-    Only the dtype and the number of dimensions are compiled in.
+    Only the dtype and the number of dimensions are compiled in. Among the parameters it must not be written,
+    and is not copied again.
     """
 
     values: np.ndarray

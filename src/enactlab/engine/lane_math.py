@@ -48,7 +48,7 @@ def _either(on_lanes: Any, original: Any, scalars_too: bool) -> Any:
         arrays = any(hasattr(a, "ndim") for a in arguments)
         if any(isinstance(a, Lane) for a in arguments) or (scalars_too and not arrays):
             return on_lanes
-        return original if original is ops.sigmoid else unchanged
+        return original if original in (ops.sigmoid, ops.sigmoid2) else unchanged
 
     return stand_in
 
@@ -81,24 +81,34 @@ _simple(lambda a: a == 0, np.logical_not)
 
 
 @register_jitable(**INLINE)
-def _exp_plus(x: Number, sign: float, addend: float) -> Number:
-    """e^(sign·x) + addend for |x| ≤ 87, as 2^n · 2^f with whole n and |f| ≤ 1/2."""
-    shifted = fma(x, sign * _LOG2E, _ROUNDER)
-    f = fma(x, sign * _LOG2E, _ROUNDER - shifted)
-    p = fma(f, 1.3264727e-3, 9.6715129e-3)  # a minimax fit of 2^f: relative error 1e-7
-    p = fma(f, fma(f, fma(f, fma(f, p, 5.5507337e-2), 2.4022242e-1), 6.9314698e-1), 1.0)
-    return fma(p, reinterpret(reinterpret(shifted) << 23), addend)
+def _power_of_two(shifted: Number, f: Number) -> tuple[Number, Number, Number]:
+    """2^(n + f) as scale · above / below, where `shifted` is n + `_ROUNDER` and |f| ≤ 1/2.
+
+    The ratio is a minimax [2/2] fit of 2^f, with relative error 5e-7. A sigmoid's own division absorbs it.
+    """
+    even = fma(f, f, 25.039107)
+    return reinterpret(reinterpret(shifted) << 23), fma(f, 8.677839, even), fma(f, -8.677839, even)
+
+
+@_stands_for(ops.sigmoid2)
+def sigmoid2(x: Number) -> Number:
+    # Stopping at 2^-80 keeps products clear of subnormal numbers, on which some processors crawl.
+    x = ops.clip(x, -80.0, 80.0)
+    shifted = _ROUNDER - x
+    scale, above, below = _power_of_two(shifted, (_ROUNDER - shifted) - x)
+    return below / fma(scale, above, below)
 
 
 @_stands_for(ops.sigmoid)
 def sigmoid(x: Number) -> Number:
-    # Stopping at e^-60 keeps products clear of subnormal numbers, on which some processors crawl.
-    return 1.0 / _exp_plus(ops.clip(x, -60.0, 60.0), -1.0, 1.0)
+    return sigmoid2(_LOG2E * x)
 
 
 @_stands_for(np.exp, math.exp)
 def exp(x: Number) -> Number:
-    return where(x < -87.0, 0.0, where(x > 88.0, np.inf, _exp_plus(x, 1.0, 0.0)))
+    shifted = fma(x, _LOG2E, _ROUNDER)
+    scale, above, below = _power_of_two(shifted, fma(x, _LOG2E, _ROUNDER - shifted))
+    return where(x < -87.0, 0.0, where(x > 88.0, np.inf, scale * (above / below)))
 
 
 @_stands_for(np.tanh, math.tanh)

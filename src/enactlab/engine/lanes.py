@@ -47,11 +47,15 @@ class _LaneModel(models.PrimitiveModel):
         super().__init__(manager, lane, ir.VectorType(_ELEMENT[lane.kind], lane.width))
 
 
+def splat(builder: Any, value: Any, width: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
+    first = builder.insert_element(empty, value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, width), None))
+
+
 def _broadcast(context: Any, builder: Any, source: Any, lane: Lane, value: Any) -> Any:
     element = {"float": types.float32, "word": types.uint32, "mask": types.boolean}[lane.kind]
-    empty = ir.Constant(context.get_value_type(lane), ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, source, element), cgutils.int32_t(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, lane.width), None))
+    return splat(builder, context.cast(builder, value, source, element), lane.width)
 
 
 for _scalar in (*_SCALARS, types.IntegerLiteral, types.BooleanLiteral):
@@ -84,7 +88,8 @@ def primitive(function: Any, typer: Callable[..., Any], emit: Callable[..., Any]
         key = function
 
         def generic(self, arguments: Any, keywords: Any) -> Any:
-            return typer(*map(types.unliteral, arguments)) if len(arguments) == len(accepts) else None
+            fits = len(arguments) == len(accepts) or isinstance(accepts[-1], types.VarArg)
+            return typer(*map(types.unliteral, arguments)) if fits else None
 
     infer_global(function, types.Function(Template))
     lower_builtin(function, *accepts)(

@@ -32,6 +32,7 @@ class Field(NamedTuple):
     kind: str
     offset: int
     detail: Any = None
+    shared: bool = False  # whether all trials of a batch are known to hold the same value
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ class Variable:
         return cells.reshape(len(cells), *self.shape)
 
 
+def _constant(about: dict[str, Any]) -> bool:
+    return about["stage"] == Stage.PARAMETER and isinstance(about["declared"], Array)
+
+
 class Layout:
     """The cells of one world with its brains: their first values, their names and their structure."""
 
@@ -73,6 +78,7 @@ class Layout:
         self.variables: list[Variable] = []
         self._chunks: list[np.ndarray] = []
         self._size = 0
+        self._shared = [np.zeros(0, int)]
         self._late: list[tuple[np.ndarray, int, np.ndarray, dict[str, Any]]] = []
         self._dt = world.dt
 
@@ -99,12 +105,18 @@ class Layout:
         root["cells"] = Field("cells", 0)
 
         # What can vary in size goes last, so that it moves nothing that is compiled in.
-        for header, at, cells, about in self._late:
+        # An array among the parameters goes last of all: nothing writes it, so it is loaded only once.
+        self.lanes = (
+            64 if self._size <= 160 else 32
+        )  # as many as leave a batch in the processor's first cache
+        self.changing = self._size + sum(len(late[2]) for late in self._late if not _constant(late[3]))
+        for header, at, cells, about in sorted(self._late, key=lambda late: _constant(late[3])):
             header[0] = self._size - at
             self.variables.append(Variable(start=self._take(cells), size=len(cells), **about))
         self.root = Field("record", 0, tuple(root.items()))
         self.image = np.concatenate(self._chunks)
         own = {v.name: v for v in self.variables if v.owner == "world"}
+        self.shareable = np.isin(np.arange(len(self.image)), np.concatenate(self._shared))
         self.categorical = {v.start for name, v in own.items() if name in world.categories}
         self.done = own["done"].start if "done" in own else -1
         self._found: dict[str, list[Variable]] = {}
@@ -127,7 +139,13 @@ class Layout:
         for stage, values in ((Stage.PARAMETER, {"dt": self._dt} | parameters), (moving, state)):
             for name, value in values.items():
                 dim = part.dims.get(name, f"{name}_index")
-                fields[name] = self._add(value, base, owner=owner, body=body, name=name, stage=stage, dim=dim)
+                field = self._add(value, base, owner=owner, body=body, name=name, stage=stage, dim=dim)
+                shared = (
+                    stage == Stage.PARAMETER and getattr(part, "read_only", False) and field.kind != "tape"
+                )
+                fields[name] = field._replace(shared=shared)
+                if shared:
+                    self._shared.append(self.variables[-1].cells)
         return Field("record", base, tuple(fields.items()))
 
     def _add(self, value: Any, base: int, **about: Any) -> Field:

@@ -24,6 +24,7 @@ class Job(NamedTuple):
     noisy: bool
     done: int  # the cell that ends a trial early, or -1
     image: np.ndarray  # the first value of every cell
+    changing: int  # how many of them a trial can change
     order: np.ndarray  # the trials, in the order in which they fill batches
     column_cells: np.ndarray
     columns: np.ndarray  # (trial, cell)
@@ -40,10 +41,14 @@ class Job(NamedTuple):
 
 
 def load(memory: np.ndarray, job: Job, trials: np.ndarray) -> None:
-    for cell in range(len(job.image)):
-        value = job.image[cell]
-        for lane in range(memory.shape[1]):
-            memory[cell, lane] = value
+    if memory.shape[1] == 1:
+        for cell in range(job.changing):
+            memory[cell, 0] = job.image[cell]
+    else:
+        for cell in range(job.changing):
+            value = job.image[cell]
+            for lane in range(memory.shape[1]):
+                memory[cell, lane] = value
     for lane in range(memory.shape[1]):
         trial = trials[lane if lane < len(trials) else 0]  # spare lanes repeat a real trial
         for k in range(len(job.genome_cells)):

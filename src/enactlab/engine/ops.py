@@ -4,6 +4,7 @@ These are the plain Python meanings, which also take NumPy arrays. `lanes.py`, `
 `views.py` give the same names their compiled meanings.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,10 +47,23 @@ def sigmoid(x: Number) -> Number:
     return 1.0 / (1.0 + np.exp(minimum(700.0, -x)))
 
 
-def propagate(weights: Any, source: Any, target: Any) -> None:
-    """target[j] += w · source[i] for each connection i → j of a `Wiring`."""
-    for (i, j), weight in zip(weights.edges, weights.values, strict=True):
-        target[j] += weight * source[i]
+def sigmoid2(x: Number) -> Number:
+    """1 / (1 + 2^-x). It saves a multiplication where log2(e) can be folded into a gain."""
+    return 1.0 / (1.0 + np.exp2(minimum(1000.0, -x)))
+
+
+def inflow(weights: Any, source: Any, target: int, start: Number) -> Number:
+    """start + Σ w · source[i], over the connections i → `target` of a `Wiring`."""
+    for k, i in weights.into.get(target, ()):
+        start = weights.values[k] * source[i] + start
+    return start
+
+
+def each(vector: Any, function: Callable[..., None], *arguments: Any) -> None:
+    """Call function(*arguments, i) for each index of `vector`. Compiled, the calls are written out one by one,
+    so that an `inflow` among them becomes straight-line multiply-adds."""
+    for i in range(len(vector)):
+        function(*arguments, i)
 
 
 def whole(x: Number) -> Any:

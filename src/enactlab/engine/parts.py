@@ -130,6 +130,9 @@ class Brain(Part):
 
     genes: ClassVar[dict[str, tuple[float, float]]] = {}
     """The parameters that search may change, each with its range."""
+    read_only: ClassVar[bool] = False
+    """A promise that only `derive` writes parameters, and from other parameters alone. Trials with the same
+    parameters then share each load, which is much faster for a network with many weights."""
 
     def check(self, sensors: int, motors: int, dt: float) -> None:
         """Raise `EnactlabError` if this brain doesn't fit such a body."""

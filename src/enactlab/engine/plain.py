@@ -11,36 +11,36 @@ from enactlab.engine.layout import Field, Layout
 
 def _number(offset: int) -> property:
     def write(self: Any, value: Any) -> None:
-        self._cells[offset] = value
+        self._view_cells[offset] = value
 
-    return property(lambda self: self._cells[offset], write)
+    return property(lambda self: self._view_cells[offset], write)
 
 
 def _in_place(name: str) -> property:
     def write(self: Any, value: Any) -> None:
-        self._held[name][...] = value  # rebinding would cut the vector off from its cells
+        self._view_held[name][...] = value  # rebinding would cut the vector off from its cells
 
-    return property(lambda self: self._held[name], write)
+    return property(lambda self: self._view_held[name], write)
 
 
 @cache
 def _record_class(fields: tuple[tuple[str, Field], ...]) -> type:
     members: dict[str, Any] = {}
-    for name, (kind, offset, _) in fields:
+    for name, (kind, offset, *_) in fields:
         if kind == "number":
             members[name] = _number(offset)
         elif kind == "step":
-            members[name] = property(lambda self: int(self._cells[0]), _number(0).fset)
+            members[name] = property(lambda self: int(self._view_cells[0]), _number(0).fset)
         elif kind == "time":
-            members[name] = property(lambda self: self._cells[0] * self._cells[1])
+            members[name] = property(lambda self: self._view_cells[0] * self._view_cells[1])
         elif kind in ("vector", "tape", "array"):
             members[name] = _in_place(name)
-    slots = ("_cells", "_held", *(name for name, _ in fields if name not in members))
+    slots = ("_view_cells", "_view_held", *(name for name, _ in fields if name not in members))
     return type("View", (), members | {"__slots__": slots})
 
 
 def _view(field: Field, memory: np.ndarray, base: int, objects: dict[int, Any]) -> Any:
-    kind, offset, detail = field
+    kind, offset, detail, _ = field
     cells = memory[base + offset :]
     match kind:
         case "vector":
@@ -58,10 +58,10 @@ def _view(field: Field, memory: np.ndarray, base: int, objects: dict[int, Any]) 
             return tuple(_view(item, memory, base + offset, objects) for item in detail)
         case "record":
             record = _record_class(detail)()
-            record._cells, record._held = cells, {}
+            record._view_cells, record._view_held = cells, {}
             for name, item in detail:
                 if item.kind in ("vector", "tape", "array"):
-                    record._held[name] = _view(item, memory, base + offset, objects)
+                    record._view_held[name] = _view(item, memory, base + offset, objects)
                 elif name in record.__slots__:
                     setattr(record, name, _view(item, memory, base + offset, objects))
             return record

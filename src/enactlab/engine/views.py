@@ -5,6 +5,8 @@ Names, lengths and connections live in the types, and nothing is reference-count
 
 import hashlib
 import operator
+from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 import numba
@@ -13,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
@@ -25,21 +28,23 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from enactlab.engine import ops
-from enactlab.engine.lanes import Lane, multiply_add, primitive
+from enactlab.engine.fields import Wiring
+from enactlab.engine.lanes import Lane, multiply_add, primitive, splat
 from enactlab.engine.layout import Field
 
 _INDEX = cgutils.intp_t
 _UNROLL_LIMIT = 400  # connections; past this, straight-line code takes too long to compile
+_CALL_LIMIT = 32
 
 
 class _View(types.Type):
-    """A pointer to cells that are `width` trials wide, and a length."""
+    """A pointer to cells that are `width` trials wide, and a length. If `shared`, one lane speaks for all."""
 
-    def __init__(self, detail: Any, width: int) -> None:
-        self.detail, self.width = detail, width
+    def __init__(self, detail: Any, width: int, shared: bool) -> None:
+        self.detail, self.width, self.shared = detail, width, shared
         self.number = Lane("float", width) if width > 1 else types.float64
         digest = hashlib.sha256(repr(detail).encode()).hexdigest()[:16]
-        super().__init__(f"{type(self).__name__.lower()}_{digest}_{width}")
+        super().__init__(f"{type(self).__name__.lower()}_{digest}_{width}_{shared:d}")
 
 
 class Record(_View):
@@ -84,11 +89,11 @@ def _type_of(field: Field, parent: _View) -> Any:
         case "step":
             return types.intp
         case "vector" | "tape" | "cells":
-            return Vector(field.detail, parent.width)
+            return Vector(field.detail, parent.width, parent.shared and field.shared)
         case "wiring":
-            return Weights(field.detail, parent.width)
+            return Weights(field.detail, parent.width, parent.shared and field.shared)
         case "record":
-            return Record(field.detail, parent.width)
+            return Record(field.detail, parent.width, parent.shared)
         case "tuple":
             return types.BaseTuple.from_types([_type_of(item, parent) for item in field.detail])
         case "array":
@@ -99,6 +104,15 @@ def _type_of(field: Field, parent: _View) -> Any:
 def _cell(builder: Any, view: Any, index: Any) -> Any:
     index = _INDEX(index) if isinstance(index, int) else index
     return builder.gep(builder.extract_value(view, 0), [index], inbounds=True)
+
+
+def _load(builder: Any, cell: Any, shared: bool, spread: int = 0) -> Any:
+    """A cell's value. A shared one is read from one lane; `spread` varies which, to use all of the cache's sets."""
+    if not shared:
+        return builder.load(cell)
+    lanes = cell.type.pointee
+    first = builder.bitcast(cell, lanes.element.as_pointer())
+    return splat(builder, builder.load(builder.gep(first, [_INDEX(16 * spread % lanes.count)])), lanes.count)
 
 
 def _pack(builder: Any, cells: Any, length: Any) -> Any:
@@ -120,7 +134,7 @@ def _read(context: Any, builder: Any, parent: _View, view: Any, field: Field) ->
 
     match field.kind:
         case "number":
-            return builder.load(cell)
+            return _load(builder, cell, parent.shared and field.shared)
         case "step":
             return header(0)
         case "time":
@@ -191,7 +205,7 @@ def _setitem_type(vector: Any, index: Any, value: Any) -> Any:
 
 
 def _getitem(context: Any, builder: Any, sig: Any, view: Any, index: Any) -> Any:
-    return builder.load(_item(context, builder, sig, view, index))
+    return _load(builder, _item(context, builder, sig, view, index), sig.args[0].shared)
 
 
 def _setitem(context: Any, builder: Any, sig: Any, view: Any, index: Any, value: Any) -> Any:
@@ -225,43 +239,76 @@ def _iternext(context: Any, builder: Any, sig: Any, values: Any, result: Any) ->
         builder.store(builder.add(index, _INDEX(1)), iterator.index)
 
 
-def _propagate_type(weights: Any, source: Any, target: Any) -> Any:
-    if isinstance(weights, Weights) and isinstance(source, Vector) and isinstance(target, Vector):
-        if any(i >= (source.detail or 0) or j >= (target.detail or 0) for i, j in weights.detail):
-            raise IndexError("a connection leads outside its vectors")
-        return types.none(weights, source, target)
+def _inflow_type(weights: Any, source: Any, target: Any, start: Any) -> Any:
+    if isinstance(weights, Weights) and isinstance(source, Vector) and isinstance(target, types.Integer):
+        if any(i >= (source.detail or 0) for i, _ in weights.detail):
+            raise IndexError("a connection starts outside its vector")
+        return source.number(weights, source, types.intp, source.number)
 
 
-def _propagate(context: Any, builder: Any, sig: Any, weights: Any, source: Any, target: Any) -> Any:
-    def connect(k: Any, i: Any, j: Any) -> None:
-        total = _cell(builder, target, j)
-        terms = (
-            builder.load(cell) for cell in (_cell(builder, weights, k), _cell(builder, source, i), total)
-        )
-        builder.store(multiply_add(builder, *terms), total)
+def _table(builder: Any, numbers: list[int]) -> Callable[[Any], Any]:
+    """A constant array in the compiled code, as a function that reads an item of it."""
+    constant = ir.Constant(ir.ArrayType(_INDEX, len(numbers)), numbers)
+    table = cgutils.global_constant(builder.module, builder.module.get_unique_name("table"), constant)
+    return lambda index: builder.load(builder.gep(table, [_INDEX(0), index]))
 
-    edges = sig.args[0].detail
+
+def _inflow(context: Any, builder: Any, sig: Any, weights: Any, source: Any, target: Any, start: Any) -> Any:
+    edges, total = sig.args[0].detail, cgutils.alloca_once_value(builder, start)
+    into = Wiring(edges, None).into
+
+    def connect(k: Any, i: Any, spread: int) -> None:
+        weight = _load(builder, _cell(builder, weights, k), sig.args[0].shared, spread)
+        value = _load(builder, _cell(builder, source, i), sig.args[1].shared)
+        builder.store(multiply_add(builder, weight, value, builder.load(total)), total)
+
     if len(edges) <= _UNROLL_LIMIT:
-        # One target after another, so that each sum stays in a register.
-        for k, (i, j) in sorted(enumerate(edges), key=lambda edge: edge[1][1]):
-            connect(k, i, j)
+        end = builder.append_basic_block()
+        cases = builder.switch(target, end)  # with a constant target, only its case is left
+        for j, links in into.items():
+            builder.position_at_end(builder.append_basic_block())
+            cases.add_case(_INDEX(j), builder.block)
+            for k, i in links:
+                connect(k, i, k // 2)
+            builder.branch(end)
+        builder.position_at_end(end)
     else:
-        ends = ir.Constant(ir.ArrayType(cgutils.int32_t, 2 * len(edges)), np.ravel(edges).tolist())
-        table = cgutils.global_constant(builder.module, builder.module.get_unique_name("edges"), ends)
-        pairs = builder.bitcast(table, ir.ArrayType(cgutils.int32_t, 2).as_pointer())
-        with cgutils.for_range(builder, _INDEX(len(edges))) as loop:
-            connect(
-                loop.index, *cgutils.unpack_tuple(builder, builder.load(builder.gep(pairs, [loop.index])))
-            )
+        rows = [into.get(j, []) for j in range(max(into) + 1)]
+        first = _table(builder, [0, *accumulate(map(len, rows))])
+        number, origin = (_table(builder, [link[item] for row in rows for link in row]) for item in (0, 1))
+        with builder.if_then(builder.icmp_unsigned("<", target, _INDEX(len(rows)))):
+            ends = first(target), first(builder.add(target, _INDEX(1)))
+            with cgutils.for_range_slice(builder, *ends, _INDEX(1)) as (at, _):
+                connect(number(at), origin(at), 0)
+    return builder.load(total)
+
+
+def _each_type(vector: Any, function: Any, *arguments: Any) -> Any:
+    if isinstance(vector, Vector) and isinstance(function, types.Dispatcher):
+        function.get_call_type(cpu_target.typing_context, (*arguments, types.intp), {})
+        return types.none(vector, function, *arguments)
+
+
+def _each(context: Any, builder: Any, sig: Any, vector: Any, function: Any, *values: Any) -> Any:
+    signature = sig.args[1].get_call_type(context.typing_context, (*sig.args[2:], types.intp), {})
+    compiled = sig.args[1].dispatcher.overloads[signature.args]
+    context.add_linking_libs([compiled.library])
+    if sig.args[0].detail is not None and sig.args[0].detail <= _CALL_LIMIT:
+        for i in range(sig.args[0].detail):
+            context.call_internal(builder, compiled.fndesc, signature, [*values, _INDEX(i)])
+    else:
+        with cgutils.for_range(builder, _length(context, builder, sig, vector)) as loop:
+            context.call_internal(builder, compiled.fndesc, signature, [*values, loop.index])
     return context.get_dummy_value()
 
 
-primitive(ops.propagate, _propagate_type, _propagate, Weights, Vector, Vector)
+primitive(ops.inflow, _inflow_type, _inflow, Weights, Vector, types.Integer, types.Any)
+primitive(ops.each, _each_type, _each, Vector, types.Any, types.VarArg(types.Any))
 
 
-def attacher(root: Field, width: int) -> Any:
+def attacher(root: Field, width: int, shared: bool) -> Any:
     """A compiled function from an aligned array of shape (cells, width) to the view of it."""
-    record = Record(root.detail, width)
+    record = Record(root.detail, width, shared)
 
     @intrinsic
     def attach(typing_context: Any, memory: Any) -> Any:

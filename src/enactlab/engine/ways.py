@@ -16,7 +16,6 @@ from enactlab.errors import EnactlabError, suggest
 
 Way = Literal["lanes", "exact", "python"]
 WAYS: tuple[Way, ...] = ("lanes", "exact", "python")
-LANES = 32
 
 
 def _aligned(cells: int, width: int) -> np.ndarray:
@@ -35,43 +34,62 @@ class Runner:
             raise EnactlabError(f"'{way}' is no way of running. {suggest(way, WAYS)}")
         self.layout, self.way, self.jobs = layout, way, cores(jobs)
         self._run_batch = loop.build(world, brains)
-        self._kernel: Any = None
+        self._kernels: dict[tuple[Way, bool], Any] = {}
         if layout.has(Object) or not all(part.compiled for part in (world, *brains)):
             self.way = "python"
         elif way == "lanes" and (layout.has(Array) or max(world.steps, len(layout.image)) >= 2**24):
             self.way = "exact"  # a float32 counts only to 2^24
 
+    @property
+    def _width(self) -> int:
+        return self.layout.lanes if self.way == "lanes" else 1
+
     def _scratch(self, job: loop.Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        width = LANES if self.way == "lanes" else 1
+        width = self._width
         groups = job.edits.shape[1] * width
-        return _aligned(len(job.image) + 4 * groups, width), np.zeros((groups, 4), int), np.zeros(width, bool)
+        memory = _aligned(len(job.image) + 4 * groups, width)
+        memory[job.changing : len(job.image)] = job.image[job.changing :, None]
+        return memory, np.zeros((groups, 4), int), np.zeros(width, bool)
 
-    def _compile(self, job: loop.Job) -> None:
-        from enactlab.engine.compiler import kernel
+    def _can_share(self, job: loop.Job) -> bool:
+        """Whether the trials of each batch have the same brain parameters."""
+        shareable = self.layout.shareable
+        if self.way != "lanes" or not shareable.any():
+            return False
+        if shareable[job.column_cells].any() or shareable[job.edits[:, :, 0].astype(int)].any():
+            return False
+        return len(job.genomes) == 1 or len(job.order) % (len(job.genomes) * self._width) == 0
 
-        while self._kernel is None and self.way != "python":
+    def _kernel(self, job: loop.Job) -> Any:
+        """The compiled loop for this job, or None if it must run as plain Python."""
+        while self.way != "python":
+            if (variant := (self.way, self._can_share(job))) in self._kernels:
+                return self._kernels[variant]
+            from enactlab.engine.compiler import kernel
+
             memory, rows, ended = self._scratch(job)
             try:
                 example = (memory, job, job.order, rows, ended)
-                self._kernel = kernel(self._run_batch, self.layout.root, memory.shape[1], example)
+                self._kernels[variant] = kernel(
+                    self._run_batch, self.layout.root, len(ended), variant[1], example
+                )
             except CompileError as error:
                 self.way = WAYS[WAYS.index(self.way) + 1]
                 warnings.warn(f"{error}\nTrying the slower '{self.way}' way.", SlowWayWarning, stacklevel=1)
+        return None
 
     def run(self, job: loop.Job) -> dict[int, list[Any]]:
         """Run the job. Returns the Python objects that the trials left behind, by cell."""
-        if self.way != "python":
-            self._compile(job)
-        if self.way == "python":
+        if (kernel := self._kernel(job)) is None:
             return self._interpret(job)
 
         def work(pieces: Iterable[np.ndarray]) -> None:
             memory, rows, ended = self._scratch(job)
             for trials in pieces:
-                self._kernel(memory, job, trials, rows, ended)
+                kernel(memory, job, trials, rows, ended)
 
         # Pieces of about 30 ms balance the load, and keep Ctrl-C quick.
-        width, count = LANES if self.way == "lanes" else 1, len(job.order)
+        width, count = self._width, len(job.order)
         size = width * max(1, min(-(-count // (width * self.jobs * 4)), 200_000 // job.steps))
         pieces = [job.order[first : first + size] for first in range(0, count, size)]
         try:
