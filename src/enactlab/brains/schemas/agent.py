@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from enactlab.brains.schemas.causes import Causes
 from enactlab.brains.schemas.constants import MAX_DELAY, Babbling, Learner
 from enactlab.brains.schemas.graph import Connections, Graph, Support
 from enactlab.brains.schemas.kinds import SILENT, AnySchema, Motor, Percept
-from enactlab.brains.schemas.learning import Relation, learn
+from enactlab.brains.schemas.learning import Relation, as_relations, learn
 from enactlab.brains.schemas.memory import Memory, Steps
 from enactlab.brains.schemas.mind import Mind
 from enactlab.brains.schemas.predictors import discover
@@ -81,12 +82,19 @@ class SchemaAgent(Brain):
         sizes = [sum(isinstance(schema, kind) for schema in self.schemas) for kind in (Percept, Motor)]
         return Steps.unpack(self.memory.steps, *sizes), Steps.unpack(self.memory.rewarded, *sizes)
 
+    def _causes(self) -> dict[int, Causes]:
+        since = np.array([self.memory.changed.get(name, 0) for name in self.graph().motors])
+        return discover(self.remembered()[0], since, self.learner)
+
+    def relations_found(self) -> tuple[Relation, ...]:
+        """R, worked out afresh from the memory by `learner.rule`."""
+        return as_relations(self.graph(), self._causes())
+
     def evidence(self) -> np.ndarray:
         """The cause-effect matrix behind R, as (percept, motor, delay − 1); NaN for a percept seldom heard."""
         graph = self.graph()
-        since = np.array([self.memory.changed.get(name, 0) for name in graph.motors])
         matrix = np.full((len(graph.percepts), len(graph.motors), MAX_DELAY), np.nan)
-        for channel, causes in discover(self.remembered()[0], since, self.learner).items():
+        for channel, causes in self._causes().items():
             matrix[channel] = causes.scores[: len(graph.motors)]
         return matrix
 

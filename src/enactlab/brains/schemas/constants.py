@@ -26,7 +26,7 @@ class Learner(Settings):
     goal_samples: int = Field(8, ge=3, le=40)
     """Number of valuable states needed before goals are formed."""
     goal_spread: float = Field(0.35, gt=0)
-    """A percept has a goal if its scatter at reward is at most this share of its usual spread."""
+    """A percept has a goal if its scatter at reward is at most this share of its spread on the way there."""
     incoherence: float = Field(0.25, gt=0, lt=1)
     """A step is incoherent if less than this share of a clear predicted effect occurs."""
     patience: int = Field(6, ge=1)

@@ -1,5 +1,7 @@
 """Building dual schemas, and training them by distal learning through their predictors (equations 5 and 6)."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from enactlab.brains.schemas.constants import Learner
@@ -39,22 +41,26 @@ def recruit(graph: Graph, goal: Goal, motor: int, origin: Origin) -> None:
         graph.modulate(graph.motors[motor], name)
 
 
-def construct_duals(graph: Graph, troubled: dict[int, Origin], steps: Steps) -> None:
+def construct_duals(
+    graph: Graph, troubled: dict[int, Origin], changed: Collection[str], steps: Steps
+) -> None:
     """Take over the causes of each troubled goal, given by its channel.
 
     At first that is the strongest cause, and any that a seed schema drives, which would interfere. If the
-    trouble comes back it is all of them.
+    trouble comes back it is all of them, and any `changed` motor of unknown effect, to keep it still.
     """
     goals, motors = main_goals(graph), graph.of(Motor)
     causes = {k: causes_by_strength(graph, k, steps) for k in goals if k in graph.predictors()}
-    for channel in [k for k in troubled if k in causes]:
+    known = {name for predictor in graph.predictors().values() for name in graph.sources(predictor, "cause")}
+    unknown = [k for k, name in enumerate(graph.motors) if name in changed and name not in known]
+    for channel in [k for k in troubled if causes.get(k)]:
         again = bool(duals_of(graph, goals[channel]))
-        for motor in causes[channel]:
+        for motor in causes[channel] + (unknown if again else []):
             if again or motor == causes[channel][0] or graph.sources(motors[motor], "command"):
                 recruit(graph, goals[channel], motor, troubled[channel])
     # A motor that is taken over no longer serves its other goals by reflex, so they need duals too.
     for channel, origin in troubled.items():
-        for motor in duals_of(graph, goals[channel]):
+        for motor in duals_of(graph, goals[channel]).keys() - unknown:
             for other in (k for k in causes if set(causes[k]) & set(duals_of(graph, goals[channel]))):
                 reason = f"{graph.motors[motor]} was taken over for {goals[channel].name}"
                 recruit(graph, goals[other], motor, Origin(trial=origin.trial, reason=reason))

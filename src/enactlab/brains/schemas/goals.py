@@ -41,9 +41,7 @@ def _context(
     errors: np.ndarray, nearer: np.ndarray, steps: Steps, rewarded: Steps, reach: float
 ) -> list[int]:
     """The percepts that come and go, but are there while the goal is approached and when it is reached."""
-    approach = (
-        (errors - nearer > 0.25 * reach) & np.isin(steps.trial, rewarded.trial) & (steps.exploring == 0)
-    )
+    approach = errors - nearer > 0.25 * reach
     if not approach.any():
         return []
     heard = np.isfinite(steps.now)
@@ -52,20 +50,24 @@ def _context(
 
 
 def tune_goals(graph: Graph, steps: Steps, rewarded: Steps, learner: Learner, trial: int) -> None:
-    """Give a goal to each percept that the agent can move, and that is much the same whenever it is rewarded."""
+    """Give a goal to each percept that the agent moves to much the same value whenever it is rewarded.
+
+    One that merely stayed where it was in those trials, like an unused joint, would make a superstitious goal.
+    """
+    steps = steps[np.isin(steps.trial, rewarded.trial) & (steps.exploring == 0)]
     predictors, existing, states = graph.predictors(), main_goals(graph), rewarded.then
     heard = np.flatnonzero(np.isfinite(states).all(axis=0)).tolist()
     sources = {
         k: states[:, k] for k in heard if k not in predictors and k not in existing and states[:, k].std() > 0
     }
-    for channel in (k for k in heard if k in predictors):
+    for channel in (k for k in heard if k in predictors and np.isfinite(steps.now[:, k]).any()):
         old, predictor, percept = existing.get(channel), predictors[channel], graph.percepts[channel]
         scatter, offset, slopes = _line(states[:, channel], sources)
-        if (old and not old.origin) or not scatter <= learner.goal_spread * np.nanstd(steps.then[:, channel]):
+        if (old and not old.origin) or scatter >= learner.goal_spread * np.nanstd(steps.now[:, channel]):
             continue
         goal = Goal(
             name=f"goal {percept}", offset=offset, slopes=tuple(slopes.values()),
-            tolerance=3 * max(scatter, predictor.noise), value=rewarded.value.mean(),
+            tolerance=3 * scatter, value=rewarded.value.mean(),
         )  # fmt: skip
         if old:  # later approaches were steered by this context, so they say nothing about it
             context = [name for name in graph.support[old.name] if name in graph.percepts]

@@ -1,9 +1,11 @@
 """L: what an agent makes of a trial. Schemas are tuned and built between trials (steps B to D)."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from enactlab.brains.schemas.causes import Causes
 from enactlab.brains.schemas.constants import Learner
 from enactlab.brains.schemas.duals import construct_duals, train_duals
 from enactlab.brains.schemas.goals import main_goals, target, tune_goals
@@ -11,7 +13,7 @@ from enactlab.brains.schemas.graph import Graph
 from enactlab.brains.schemas.kinds import Origin
 from enactlab.brains.schemas.memory import Memory, Steps
 from enactlab.brains.schemas.obstacles import construct_obstacle
-from enactlab.brains.schemas.predictors import check, discover, tune_predictors
+from enactlab.brains.schemas.predictors import at_extreme, check, discover, tune_predictors
 from enactlab.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,16 +32,38 @@ class Relation(Settings):
     reliability: float
 
 
-def _changed_motors(graph: Graph, lived: Steps, earlier: Steps, learner: Learner) -> dict[int, str]:
+def as_relations(graph: Graph, causes: dict[int, Causes]) -> tuple[Relation, ...]:
+    return tuple(
+        Relation(
+            cause=graph.motors[motor],
+            effect=graph.percepts[k],
+            delay=delay,
+            reliability=scores[motor, delay - 1],
+        )
+        for k, (found, scores) in causes.items()
+        for motor, delay in found
+        if motor < len(graph.motors)
+    )
+
+
+def _changed_motors(
+    graph: Graph, lived: Steps, earlier: Steps, before: Collection[str], learner: Learner
+) -> dict[int, str]:
     """The motors that failed from the first, with the percept that showed it. An obstacle comes later."""
     changed = {}
     for channel, predictor in graph.predictors().items():
         record, seen = check(graph, predictor, lived, learner), earlier.then[:, channel]
-        low, high = (np.nanmin(seen), np.nanmax(seen)) if np.isfinite(seen).any() else (-np.inf, np.inf)
+        if not np.isfinite(seen).any():
+            continue
+        low, high = np.nanmin(seen), np.nanmax(seen)
         aim = lived.now[:, channel] + record.effect
         # Pushing outwards at the end of a percept's range may only have met a stop.
         fair = record.clear & np.where(record.effect > 0, aim < high, aim > low)
-        for motor in set(graph.channels(predictor, "cause")):
+        # A motor that changed `before`, and whose new effect is unknown, may be holding the percept at its stop.
+        causes = set(graph.channels(predictor, "cause"))
+        unknown = [k for k, name in enumerate(graph.motors) if name in before and k not in causes]
+        fair &= ~(at_extreme(lived.now[:, channel], low, high) & lived.commands[:, unknown].any(axis=(1, 2)))
+        for motor in causes:
             failed = record.incoherent[fair & (record.motor == motor)]
             if len(failed) >= _ENOUGH and failed[:_ENOUGH].all() and failed.mean() > 0.7:
                 changed[motor] = graph.percepts[channel]
@@ -82,7 +106,7 @@ def learn(mind: "Mind") -> dict[str, Any]:
     graph, learner, memory, trial = agent.graph(), agent.learner, agent.memory, agent.memory.trials
     steps, rewarded = agent.remembered()
 
-    changed = {} if mind.babbling else _changed_motors(graph, lived, steps, learner)
+    changed = {} if mind.babbling else _changed_motors(graph, lived, steps, memory.changed, learner)
     blocks = _mark_blocked(graph, lived, changed, learner)
     troubles = {k: why for k, why in _troubles(mind, graph, changed, trial).items() if k not in blocks}
     dates = dict(memory.changed)
@@ -101,22 +125,14 @@ def learn(mind: "Mind") -> dict[str, Any]:
     if agent.construction and not mind.babbling:
         for motor in sorted(set(blocks.values())):
             construct_obstacle(graph, motor, steps, learner, trial)
-        construct_duals(graph, troubles, steps)
+        construct_duals(graph, troubles, dates, steps)
     train_duals(graph, steps, learner)
 
     return {
         "schemas": tuple(graph.schemas.values()),
         "connections": graph.connections,
         "support": graph.support,
-        "relations": tuple(
-            Relation(
-                cause=graph.motors[motor], effect=graph.percepts[channel], delay=delay,
-                reliability=scores[motor, delay - 1],
-            )
-            for channel, (found, scores) in causes.items()
-            for motor, delay in found
-            if motor < len(graph.motors)
-        ),
+        "relations": as_relations(graph, causes),
         "memory": Memory(
             trials=trial + 1, steps=steps.pack(), rewarded=rewarded.pack(), changed=dates, deck=tuple(mind.deck)
         ),

@@ -12,6 +12,7 @@ from enactlab.brains.schemas.mappings import Basis, Gains, as_matrix
 from enactlab.brains.schemas.memory import Steps
 
 _FEWEST = 25  # steps from which causes are sought
+_MOST_CAUSES = 6  # a motor with inertia counts once for each delay
 _MOST_CONTEXTS = 4
 
 
@@ -57,14 +58,18 @@ def _contexts(own: np.ndarray, change: np.ndarray, inputs: np.ndarray, percepts:
     return sorted(chosen) if error < 0.5 * first and first > 1e-6 * (change**2).sum() else []
 
 
+def at_extreme(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.abs(values - (low + high) / 2) >= 0.45 * (high - low)
+
+
 def _usable(steps: Steps, channel: int) -> np.ndarray:
-    """Where a percept is heard twice running, and doesn't end at an extreme, which may be a stop."""
+    """Where a percept is heard twice running, away from its extremes, which may be stops."""
     now, then = steps.now[:, channel], steps.then[:, channel]
     heard = np.isfinite(now + then)
     if not heard.any():
         return heard
     low, high = then[heard].min(), then[heard].max()
-    return heard & (np.abs(then - (low + high) / 2) < 0.48 * (high - low))
+    return heard & ~at_extreme(now, low, high) & ~at_extreme(then, low, high)
 
 
 def _fit(
@@ -89,9 +94,10 @@ def _fit(
     kept = np.flatnonzero(current & (sizes > 0.1 * sizes.max()))
     if not len(kept):
         return None, [], []
+    reach = np.bincount([causes[k][0] for k in kept], sizes[kept]).max()
     predictor = Predictor(
         name=name, delays=tuple(causes[k][1] for k in kept), leak=weights[0], drift=weights[1],
-        gains=Gains(weights=as_matrix(table[kept]), basis=basis), noise=residuals.std(), reach=sizes[kept].max(),
+        gains=Gains(weights=as_matrix(table[kept]), basis=basis), noise=residuals.std(), reach=reach,
     )  # fmt: skip
     return predictor, [causes[k] for k in kept], context
 
@@ -108,12 +114,36 @@ def _commands(steps: Steps, since: np.ndarray) -> np.ndarray:
 
 def discover(steps: Steps, since: np.ndarray, learner: Learner) -> dict[int, Causes]:
     """The causes of each percept that has been heard enough. Motors past the last are those of `_commands`."""
-    commands, most = _commands(steps, since), 3 + int((since > 0).sum())
+    commands, most = _commands(steps, since), _MOST_CAUSES + 2 * int((since > 0).sum())
     return {
         k: find_causes(steps.now[rows, k], steps.then[rows, k], commands[rows], learner.rule, most)
         for k in range(steps.now.shape[1] if len(since) else 0)
         if (rows := _usable(steps, k)).sum() >= _FEWEST
     }
+
+
+def _parts(graph: Graph, predictor: Predictor, steps: Steps) -> np.ndarray:
+    """The change that each motor should have made, (step, motor)."""
+    motors = graph.channels(predictor, "cause")
+    gains = predictor.gains.at(steps.now[:, graph.channels(predictor, "context")])
+    commands = steps.commands[:, motors, np.array(predictor.delays) - 1]
+    return (gains * commands) @ np.eye(len(graph.motors))[motors]
+
+
+def _observed(graph: Graph, predictor: Predictor, steps: Steps) -> np.ndarray:
+    """The change that occurred, less what would have come with no command."""
+    (channel,) = graph.channels(predictor, "effect")
+    return steps.then[:, channel] - (1 + predictor.leak) * steps.now[:, channel] - predictor.drift
+
+
+def _coherent(graph: Graph, predictor: Predictor, lived: Steps, causes: list[tuple[int, int]]) -> bool:
+    """Whether a routine trial went as predicted, so that there is nothing to tune (step B.a′)."""
+    known, motors = graph.channels(predictor, "cause"), len(graph.motors)
+    if lived.exploring.any() or any(motor not in known for motor, _ in causes if motor < motors):
+        return False
+    errors = _parts(graph, predictor, lived).sum(axis=1) - _observed(graph, predictor, lived)
+    errors = errors[np.isfinite(errors)]
+    return bool((errors**2).sum() <= len(errors) * (1.5 * predictor.noise) ** 2)
 
 
 def tune_predictors(
@@ -125,7 +155,7 @@ def tune_predictors(
     for channel in relations:
         rows = _usable(steps, channel)
         percept, causes, old = graph.percepts[channel], relations[channel].found, existing.get(channel)
-        if old and not old.origin:
+        if old and (not old.origin or _coherent(graph, old, steps[steps.trial == trial], causes)):
             continue
         predictor, name = None, f"predict {percept}"
         if causes:
@@ -167,13 +197,8 @@ class Check(NamedTuple):
 
 
 def check(graph: Graph, predictor: Predictor, steps: Steps, learner: Learner) -> Check:
-    (channel,), motors = graph.channels(predictor, "effect"), graph.channels(predictor, "cause")
-    gains = predictor.gains.at(steps.now[:, graph.channels(predictor, "context")])
-    parts = (gains * steps.commands[:, motors, np.array(predictor.delays) - 1]) @ np.eye(len(graph.motors))[
-        motors
-    ]
-    effect, now = parts.sum(axis=1), steps.now[:, channel]
-    seen = steps.then[:, channel] - now - predictor.leak * now - predictor.drift
+    parts, seen = _parts(graph, predictor, steps), _observed(graph, predictor, steps)
+    effect = parts.sum(axis=1)
     clear = np.isfinite(seen) & (np.abs(effect) > max(4 * predictor.noise, 0.3 * predictor.reach))
     clear &= np.abs(parts).max(axis=1) > 0.7 * np.abs(parts).sum(axis=1)
     incoherent = clear & (seen * effect < learner.incoherence * effect**2)

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from enactlab.brains.schemas import Detector, Drive, Motor, Percept, Reflex, SchemaAgent
 from enactlab.worlds.detour import Detour
 from enactlab.worlds.grip import Grip
+from enactlab.worlds.reaching import POSTURE, TURN, Reaching, tip
 from enactlab.worlds.rewarding import Rewarding
 
 _HUNGER = Drive(name="hunger", level=0.5)
@@ -72,4 +75,25 @@ def frog() -> SchemaAgent:
             "go left": _HUNGRY | {"gap on the left": 1.0},
             "go right": _HUNGRY | {"gap on the right": 1.0},
         },
+    )
+
+
+def reacher() -> SchemaAgent:
+    """Steers by shoulder and elbow, with the linear map that is right for the usual posture. The wrist is spare."""
+    slopes = (tip(POSTURE + 1e-6 * np.eye(3)[:2]) - tip(POSTURE)) / 1e-6
+    inverse = (0.4 * np.linalg.inv(TURN * np.array([slopes.real, slopes.imag]))).round(2).tolist()
+    offsets = {"input": ["offset x", "offset y"]}
+    return newborn(
+        Reaching,
+        _HUNGER,
+        Reflex(name="swing", weights=inverse[0]),
+        Reflex(name="bend", weights=inverse[1]),
+        connections={
+            "hunger": {"reduction": ["reward"]},
+            "swing": offsets,
+            "bend": offsets,
+            "shoulder": {"command": ["swing"]},
+            "elbow": {"command": ["bend"]},
+        },
+        support={"swing": _HUNGRY, "bend": _HUNGRY},
     )
