@@ -24,6 +24,7 @@ _EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _PLAIN = r"(?i)[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
 _THOUSANDS = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
+_SUMMARY = re.compile(r"(total|sum|mean|average)s?:?", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%°]?|[cmkµ]?[ms](/s.?)?|px|pixels?|deg|rad|hz|sec|m?v|bpm", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -112,6 +113,14 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
     return [i for i in numbers if 2 * numbers[i] >= filled[i]]
 
 
+def _counts_columns(row: list[str], below: list[str]) -> bool:
+    """Whether a row is 0, 1, 2, ... or 1, 2, 3, ... above fractions, as pandas names columns by default."""
+    skip = int(not is_number(row[0]))
+    counted = any(row[skip:] == [str(first + i) for i in range(len(row) - skip)] for first in (0, 1))
+    fractions = all(is_number(cell) and not cell.lstrip("-").isdecimal() for cell in below[skip:])
+    return counted and fractions and len(row) == len(below) > skip + 1
+
+
 def find_header(layout: Layout) -> tuple[list[str] | None, int]:
     """The names of the columns, if the file has any, and the line at which its data start."""
     rows, body = layout.rows, _tail(layout.rows)
@@ -120,6 +129,9 @@ def find_header(layout: Layout) -> tuple[list[str] | None, int]:
     if not numeric:
         line, row = next(((n, row) for n, row in rows if len(row) >= width and any(row[1:])), rows[0])
         return row, line + 1
+
+    if len(rows) > 1 and _counts_columns(rows[0][1], rows[1][1]):
+        return rows[0][1], rows[0][0] + 1
 
     def is_data(row: list[str]) -> bool:
         cells = [row[i] for i in numeric if i < len(row)]
@@ -132,7 +144,7 @@ def find_header(layout: Layout) -> tuple[list[str] | None, int]:
         return 2 * sum(not is_number(cell) for cell in cells) > len(numeric) - (not row[0])
 
     first = next((k for k, (_, row) in enumerate(rows) if is_data(row)), len(rows) - 1)
-    above = []
+    above: list[Row] = []
     for k, (line, row) in enumerate(rows[:first]):
         if row[0].startswith(("#", "%")):  # a comment names the columns only from just above the data
             row = row[1:] if layout.separator == " " and len(row[0]) == 1 else [row[0][1:].strip(), *row[1:]]
@@ -144,7 +156,11 @@ def find_header(layout: Layout) -> tuple[list[str] | None, int]:
             above.append((line, row))
     if not above:
         # Without names, a damaged first row must be reported, not skipped as a title.
-        damaged = (n for n, row in rows[:first] if len(row) == width and is_number(row[0]))
+        damaged = (
+            n
+            for n, row in rows[:first]
+            if row[0][:1] not in ("#", "%") and len(row) == width and any(is_number(row[i]) for i in numeric)
+        )
         return None, next(damaged, rows[first][0])
     units = len(above) > 1 and all(_UNIT.fullmatch(cell) for cell in above[-1][1])
     return above[-2 if units else -1][1], above[-1][0] + 1
@@ -187,7 +203,16 @@ def read_cells(layout: Layout, start: int, width: int = 0) -> pd.DataFrame:
     blank = frame.isna().all(axis=1)
     if layout.separator == " " or blank.any():
         blank &= ~frame.index.isin(_written(layout, frame.index[frame[width - 1].isna()], blank, sample))
-    return frame[~blank] if blank.any() else frame
+    frame = frame[~blank] if blank.any() else frame
+    if (
+        len(frame) > 2
+        and _SUMMARY.fullmatch(word := str(frame[0].iloc[-1]))
+        and (frame[0] == word).sum() == 1
+    ):
+        raise EnactlabError(
+            f"{layout.path}, line {frame.index[-1]}: '{word}' sums up the data. Delete that row."
+        )
+    return frame
 
 
 def _written(layout: Layout, doubtful: pd.Index, blank: pd.Series, sample: list[Row]) -> list[int]:

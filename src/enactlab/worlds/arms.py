@@ -99,7 +99,7 @@ class _Scene:
 
         def note(arbiter: pymunk.Arbiter) -> None:
             if points := arbiter.contact_point_set.points:
-                link, at, impulse = arbiter.shapes[1].body, points[0].point_a, arbiter.total_impulse
+                link, at, impulse = arbiter.bodies[1], points[0].point_a, arbiter.total_impulse
                 works = impulse.dot(link.velocity_at_world_point(at)) > 0
                 found.append((self.owner[link], at, impulse.x * works))
 

@@ -50,7 +50,8 @@ class _Regressions:
                 [np.ones(last - first), *(self.series[s, first - d : last - d] for s, d in terms)]
             )
             block = block[:, ~np.isnan(block).any(axis=0)]
-            r, rows = np.linalg.qr(np.hstack([r.T, block]).T, mode="r"), rows + block.shape[1]
+            r = np.asarray(np.linalg.qr(np.hstack([r.T, block]).T, mode="r"))
+            rows += block.shape[1]
         return r, rows
 
     def _gram(self, signals: np.ndarray, delays: np.ndarray) -> np.ndarray:

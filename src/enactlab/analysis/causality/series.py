@@ -15,9 +15,9 @@ _CLOCK = re.compile(
 
 
 def _is_clock(name: object, values: np.ndarray) -> bool:
-    steps = np.diff(values)
-    if not len(steps) or not (steps > 0).all():
+    if len(values) < 2 or not (values[1:] > values[:-1]).all():
         return False
+    steps = np.diff(values)
     return bool(_CLOCK.fullmatch(str(name))) or np.ptp(steps) < 1e-6 * steps[0]
 
 
@@ -36,10 +36,13 @@ def as_series(table: Any, columns: Sequence[Any] | None) -> tuple[list[str], np.
     """The names, the series as (signal, sample) with NaN for gaps, and notes on what was left out."""
     if np.ndim(table) != 2:
         raise EnactlabError("Causality needs a table: one row a sample and one column a series.")
-    found = {str(name): column.to_numpy() for name, column in pd.DataFrame(table).infer_objects().items()}
+    given = (
+        table.infer_objects().items() if isinstance(table, pd.DataFrame) else enumerate(np.transpose(table))
+    )
+    found = {str(name): np.asarray(column) for name, column in given}
     if len(found) < np.shape(table)[1]:
         raise EnactlabError("Two columns have the same name.")
-    numeric = {name: np.asarray(v, np.float64) for name, v in found.items() if v.dtype.kind in "fiub"}
+    numeric = {name: values for name, values in found.items() if values.dtype.kind in "fiub"}
     clocks = [name for name, values in numeric.items() if _is_clock(name, values)]
     notes = []
     if columns is None:
@@ -56,8 +59,9 @@ def as_series(table: Any, columns: Sequence[Any] | None) -> tuple[list[str], np.
         raise EnactlabError(
             " ".join([f"Causality needs two series of numbers or more; found {len(names)}.", *notes])
         )
-    series = np.array([numeric[name] for name in names])
-    if (gaps := ~np.isfinite(series)).any():
+    series = np.array([numeric[name] for name in names], np.float64)
+    if not np.isfinite(series).all():
+        gaps = ~np.isfinite(series)
         series[gaps] = np.nan
         counts = ", ".join(f"{name} ({n})" for name, n in zip(names, gaps.sum(axis=1), strict=True) if n)
         notes.append(f"Missing or infinite values in {counts}. Histories that touch one are skipped.")

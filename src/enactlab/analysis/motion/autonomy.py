@@ -116,6 +116,6 @@ def driven(scene: Kinematics, bodies: list[np.ndarray], closest: np.ndarray, rea
     # One collision can't reach significance, but a clean one at the closest approach is evidence enough.
     clean = (from_behind >= 0.9) & (ranges <= [1.5 * np.fmin.reduce(closest[body]) for body in bodies])
     pushed = (p_values <= ALPHA) | clean
-    for k in np.flatnonzero(pushed):  # a body that only gives way a little is not being moved
+    for k in np.flatnonzero(pushed).tolist():  # a body that only gives way a little is not being moved
         pushed[k] = np.mean([_excursion(scene, point) for point in bodies[k]]) > 0.4 * ranges[k]
     return Driven(from_behind, p_values, pushed)

@@ -17,7 +17,7 @@ CLEAR = 4.0
 
 @dataclass(frozen=True)
 class Distances:
-    """How the distance between two points behaves, as [point, point]. NaN if they are seldom seen together."""
+    """How the distance between two points behaves, as [point, point]. NaN if seldom seen together."""
 
     median: np.ndarray
     spread: np.ndarray
@@ -95,7 +95,7 @@ def find_bodies(scene: Kinematics, apart: Distances, correlation: np.ndarray) ->
     moved, jitter = travel(scene)
     clear = moved > CLEAR * jitter
     moving = (clear & (moved > 0.02 * scene.spacing)) | (moved > scene.spacing)
-    seen = ~np.isnan(scene.position[..., 0]).all(axis=0)
+    seen = ~np.isnan(scene.velocity[..., 0]).all(axis=0)
     with np.errstate(all="ignore"):
         stretch = apart.spread / apart.median
         # A few slow swings can match by chance, as two runners' do: weaker evidence must be repeated.

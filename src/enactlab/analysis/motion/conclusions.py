@@ -25,6 +25,8 @@ from enactlab.errors import EnactlabError
 
 FROM_BEHIND = 0.6
 """A passive body speeds up away from an approaching neighbour at least this much. Chance gives about 0.15."""
+CONTROL = 0.02
+"""The least share of its velocity that the commands must explain for a body to be "self"."""
 MIRROR = 0.15
 EDGE = 0.05
 """The weakest edge of the graph, as a share of the strongest."""
@@ -32,7 +34,7 @@ EDGE = 0.05
 
 @dataclass(frozen=True, repr=False)
 class Motion:
-    """What a recording shows. Bodies are numbered as in `bodies`; matrices are [source, target] over `points`."""
+    """What a recording shows. Bodies are numbered as in `bodies`. Matrices are [source, target]."""
 
     points: list[str]
     bodies: list[list[str]]
@@ -75,7 +77,8 @@ class Motion:
 
     def findings(self) -> list[str]:
         """The conclusions as sentences."""
-        lines = [f"Passive: {', '.join(self.passive)}." if self.passive else "Nothing is passive."]
+        passive = ", ".join(f"'{name}'" for name in self.passive)  # a point may be named 0
+        lines = [f"Passive: {passive}." if self.passive else "Nothing is passive."]
         if "control" in self.evidence[0]:
             lines.append("The commands move no body." if self.own is None else f"Self: body {self.own}.")
         if self.mirrors:
@@ -88,10 +91,8 @@ class Motion:
         return lines
 
     def __repr__(self) -> str:
-        count = len(self.bodies)
-        lines = [
-            f"{len(self.points)} points over {len(self.scene.times):,} frames: {count} bod{'ies' if count > 1 else 'y'}."
-        ]
+        count = f"{len(self.bodies)} bodies" if len(self.bodies) > 1 else "1 body"
+        lines = [f"{len(self.points)} points over {len(self.scene.times):,} frames: {count}."]
         for number, body in enumerate(self.order):
             kind = " (still)" if body[0] in self.still else " (proximal first)" * (len(body) > 1)
             lines.append(f"  Body {number}{kind}: {', '.join(body)}")
@@ -102,7 +103,7 @@ def _settle(found: Grouping, tracks: Any, names: list[str], notes: list[str]) ->
     """Say where motion can't decide the bodies; there, defer to the tracker's identities if it gave any."""
     seen = np.sort(np.concatenate(found.bodies))
     if unseen := [names[i] for i in np.setdiff1d(range(len(names)), seen)]:
-        notes.append(f"Never seen, so in no body: {', '.join(unseen)}.")
+        notes.append(f"Seen too seldom to be placed in a body: {', '.join(unseen)}.")
     nothing_moves = len(found.still) == len(seen)
     individuals = np.asarray(getattr(tracks, "coords", {}).get("individual", [""] * len(names)))[seen]
     if (found.noisy or nothing_moves) and len(set(individuals)) > 1:
@@ -174,7 +175,8 @@ def analyse_motion(
         shares, p_values = control(scene, motors, bodies)
         for entry, share, p in zip(evidence, shares, p_values, strict=True):
             entry.update(control=float(share), control_p=float(p))
-        own = int(np.where(p_values <= ALPHA, shares, -1).argmax()) if (p_values <= ALPHA).any() else None
+        moved = (p_values <= ALPHA) & (shares >= CONTROL)
+        own = int((shares * moved).argmax()) if moved.any() else None
 
     jointed = [k for k, body in enumerate(bodies) if len(body) > 2 and not still[body[0]]]
     alike = [(a, b) for a, b in combinations(jointed, 2) if len(bodies[a]) == len(bodies[b])]

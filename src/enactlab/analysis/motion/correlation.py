@@ -39,7 +39,7 @@ def _frames(scene: Kinematics, where: ArrayLike | None) -> Any:
 def velocity_correlation(
     tracks: Any, *, axis: int | None = None, where: ArrayLike | None = None
 ) -> np.ndarray:
-    """[point, point], of whole velocity vectors or along one `axis`, in the frames for which `where` is true."""
+    """[point, point], of whole velocity vectors or along one `axis`, over the frames `where` is true."""
     scene = kinematics(tracks)
     velocity = scene.velocity[
         _frames(scene, where), :, slice(None) if axis is None else slice(axis, axis + 1)
@@ -50,7 +50,7 @@ def velocity_correlation(
 def motor_correlation(
     tracks: Any, motors: ArrayLike, *, axis: int = 0, where: ArrayLike | None = None
 ) -> np.ndarray:
-    """[motor, point], between commands and the velocity along `axis`, in the frames for which `where` is true."""
+    """[motor, point], between commands and the velocity along `axis`, over the frames `where` is true."""
     scene = kinematics(tracks)
     frames = _frames(scene, where)
     return correlate(

@@ -36,7 +36,7 @@ def read_motors(path: str | Path) -> np.ndarray:
 def read_tracks(
     path: str | Path, *, columns: Sequence[str] | None = None, confidence: float = 0.3
 ) -> xr.DataArray:
-    """Positions over (time, point, axis), NaN where missing. `attrs` holds the `format` and `notes` on reading.
+    """Positions over (time, point, axis), NaN where missing, with the attributes `format` and `notes`.
 
     `columns` names a table's columns in order, in place of its header; "_" skips one.
     A position whose likelihood or confidence is below `confidence` is missing.

@@ -1,6 +1,7 @@
-"""Tables of positions: wide (`nose_x`, `nose_y`), long (`id`, `frame`, `x`, `y`), or both, as SLEAP's CSV is."""
+"""Tables of positions: wide (`nose_x`, `nose_y`), long (`id`, `frame`, `x`, `y`), or both like SLEAP's."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -158,6 +159,19 @@ def _word(value: object) -> str:
     return str(value)
 
 
+def _owners(keys: pd.DataFrame, times: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each row's entity, and the entities' names. "Cat" is "cat", unless the two are ever seen together."""
+    who = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+    firsts = keys.iloc[np.unique(who, return_index=True)[1]].fillna(np.nan)
+    names = np.array([":".join(map(_word, row)) for row in firsts.itertuples(index=False)])
+    same, distinct = pd.factorize(
+        np.array([unicodedata.normalize("NFKC", name).casefold() for name in names])
+    )
+    if len(distinct) < len(names) and not pd.DataFrame({0: times, 1: same[who]}).duplicated().any():
+        return same[who], names[np.unique(same, return_index=True)[1]].tolist()
+    return who, names.tolist()
+
+
 def read_plain(layout: Layout, columns: Sequence[str] | None) -> Tracks:
     header, start = find_header(layout)
     cells = label(read_cells(layout, start, len(header or ())), None if columns else header, layout.path)
@@ -195,7 +209,7 @@ def read_plain(layout: Layout, columns: Sequence[str] | None) -> Tracks:
     entities = _entities(cells, times, taken, "" in points)
 
     present = {axis for found in points.values() for axis in found}
-    axes = [axis for axis in ("x", "y", "z", "confidence") if axis in present]
+    axes: list[str] = [axis for axis in ("x", "y", "z", "confidence") if axis in present]
     check_size(1 if entities else len(cells), len(points))
     values = np.full((len(cells), len(points), len(axes)), np.nan)
     for i, found in enumerate(points.values()):
@@ -203,9 +217,7 @@ def read_plain(layout: Layout, columns: Sequence[str] | None) -> Tracks:
             values[:, i, axes.index(axis)] = to_numbers(cells[column], layout, column)
     names, individuals = [name or "point" for name in points], None
     if entities:
-        who = cells.groupby(entities, sort=False, dropna=False).ngroup().to_numpy()
-        firsts = cells[entities].iloc[np.unique(who, return_index=True)[1]].fillna(np.nan)
-        owners = [":".join(map(_word, row)) for row in firsts.itertuples(index=False)]
+        who, owners = _owners(cells[entities], times)
         names = [owner if long else f"{owner}:{name}" for owner in owners for name in points]
         individuals = None if long else np.repeat(owners, len(points)).tolist()
         del cells

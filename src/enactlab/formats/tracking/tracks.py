@@ -78,7 +78,7 @@ def tidy(tracks: Tracks, confidence: float) -> None:
         if repeats := len(tracks.times) - len(times):
             if (np.diff(tracks.times) < 0).any() or repeats > len(times) / 4:
                 raise EnactlabError(
-                    f"{repeats} rows repeat an earlier time. If the rows belong to several animals or trials, "
+                    f"{repeats} rows repeat an earlier time. If they belong to several animals or trials, "
                     "add a column named 'id' or 'trial'."
                 )
             tracks.notes.append(f"{repeats} rows repeat the time before them and were left out.")

@@ -1,8 +1,9 @@
-"""What "Distinguishing Self, Other, and Autonomy From Visual Feedback" claims, against the study's results."""
+"""What "Distinguishing Self, Other, and Autonomy From Visual Feedback" claims, put to the test."""
 
 import time
 import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from enactlab.studies.self_other.scenarios import f1
 from enactlab.studies.self_other.signals import measure_pairs, synthetic_pairs
 from enactlab.worlds.arms import BALL
 
-_AT = "The paper's text lacks version 3's inequality; ours is |a| + |b| - |a + b| > 0.01. Pymunk replaces Box2D."
-_TABLE = "The paper's text lacks Table 1's figures and thresholds. Ours are set on other trials; the truth is touch."
+_AT = "Version 3's inequality is our reading: |a| + |b| - |a + b| > 0.01. Physics is Pymunk's."
+_TABLE = "Table 1's figures and thresholds were not to hand. Ours are set on other trials; truth is touch."
 _SIGNALS = "The pulses' widths, the lag and the noise are our own."
 _INNER = np.triu_indices(3, 1)
 
@@ -52,44 +53,72 @@ def _correlations(runs: list[SeedRun]) -> Iterator[Claim]:
         return np.array([data["velocity"][0, k : k + 3, k : k + 3][_INNER] for k in (0, 3)])
 
     yield _above(
-        "Velocity correlation separates the two arms", "Two blocks (Fig. 2A)", "least r within an arm, less the greatest between",
+        "Velocity correlation separates the two arms",
+        "Two blocks (Fig. 2A)",
+        "least r within an arm, less the greatest between",
         _over(runs, lambda d: inner(d).min() - np.abs(d["velocity"][0, :3, 3:6]).max()),
-    )  # fmt: skip
+    )
     yield _above(
-        "Nearer joints correlate more", "Proximo-distal pattern (Fig. 2A)", "r of neighbours, less r of tip and elbow",
+        "Nearer joints correlate more",
+        "Proximo-distal pattern (Fig. 2A)",
+        "r of neighbours, less r of tip and elbow",
         _over(runs, lambda d: (inner(d)[:, ::2].min(axis=1) - inner(d)[:, 1]).mean()),
-    )  # fmt: skip
+    )
     yield _above(
-        "The proximal pair correlates more than the distal pair", "r(v0, v1) < r(v1, v2)", "r(v1, v2) - r(v0, v1)",
+        "The proximal pair correlates more than the distal pair",
+        "r(v0, v1) < r(v1, v2)",
+        "r(v1, v2) - r(v0, v1)",
         _over(runs, lambda d: (inner(d)[:, 2] - inner(d)[:, 0]).mean()),
-    )  # fmt: skip
+    )
     gaps = [np.ptp(inner(run.data), axis=0).max() for run in runs]
     yield _usually(
-        "The two arms' patterns mirror each other", "Nearly identical", "no inner r differs by 0.1",
-        np.less(gaps, 0.1), more=f"; largest difference {mean_of(gaps)}",
-    )  # fmt: skip
+        "The two arms' patterns mirror each other",
+        "Nearly identical",
+        "no inner r differs by 0.1",
+        np.less(gaps, 0.1),
+        more=f"; largest difference {mean_of(gaps)}",
+    )
     yield _above(
-        "The ball's velocity follows the arm that touches it", "Fig. 2B-E", "the touching arm's least r, less the greatest without contact",
-        _over(runs, lambda d: np.min([d["velocity"][2, :3, BALL], d["velocity"][3, 3:6, BALL]]) - np.abs(d["velocity"][1, :BALL, BALL]).max()),
-    )  # fmt: skip
+        "The ball's velocity follows the arm that touches it",
+        "Fig. 2B-E",
+        "the touching arm's least r, less the greatest without contact",
+        _over(
+            runs,
+            lambda d: (
+                np.min([d["velocity"][2, :3, BALL], d["velocity"][3, 3:6, BALL]])
+                - np.abs(d["velocity"][1, :BALL, BALL]).max()
+            ),
+        ),
+    )
     yield _above(
-        "The base motor correlates strongly with its own arm's points", "Strongly negative (Fig. 3A)", "the weakest r, negated",
-        _over(runs, lambda d: np.min([-d["motor"][0, 0, :3], d["motor"][0, 3, 3:6]])), 0.5,
+        "The base motor correlates strongly with its own arm's points",
+        "Strongly negative (Fig. 3A)",
+        "the weakest r, negated",
+        _over(runs, lambda d: np.min([-d["motor"][0, 0, :3], d["motor"][0, 3, 3:6]])),
+        0.5,
         "The upper arm's r is taken in its own frame, in which x is reversed.",
-    )  # fmt: skip
+    )
     yield _usually(
-        "Motor correlations tell self from other", "Fig. 3A", "each arm's commands pick out its own body",
+        "Motor correlations tell self from other",
+        "Fig. 3A",
+        "each arm's commands pick out its own body",
         [run.metrics["self_right"] for run in runs],
-    )  # fmt: skip
+    )
     overall = [np.abs(run.data["motor"][0, :, BALL]).max() for run in runs]
     yield _usually(
-        "Over all the data, the ball correlates with no motor", "No correlation (Fig. 3A)", "every |r| is under 0.1",
-        np.less(overall, 0.1), "A trial lasts 0.5 s at most, so contact may fill more of our data.", f"; largest |r| {mean_of(overall)}",
-    )  # fmt: skip
+        "Over all the data, the ball correlates with no motor",
+        "No correlation (Fig. 3A)",
+        "every |r| is under 0.1",
+        np.less(overall, 0.1),
+        "A trial lasts 0.5 s at most, so contact may fill more of our data.",
+        f"; largest |r| {mean_of(overall)}",
+    )
     yield _above(
-        "In contact the ball correlates with the motors, with opposite signs for the two arms", "Fig. 3C-D", "the weaker of -r (lower base) and r (upper base)",
+        "In contact the ball correlates with the motors, with opposite signs for the two arms",
+        "Fig. 3C-D",
+        "the weaker of -r (lower base) and r (upper base)",
         _over(runs, lambda d: min(-d["motor"][2, 0, BALL], d["motor"][3, 3, BALL])),
-    )  # fmt: skip
+    )
 
 
 def _signals(runs: list[SeedRun], draws: int, lag: int) -> Iterator[Claim]:
@@ -101,19 +130,24 @@ def _signals(runs: list[SeedRun], draws: int, lag: int) -> Iterator[Claim]:
     )
     effect = np.abs(at) > 0.01 * at[:, :1]
     yield _usually(
-        "AT finds transfer only between signals of opposite sign, and less with a lag", "Pairs 1, 2 and 6 (Fig. 4)",
+        "AT finds transfer only between signals of opposite sign, and less with a lag",
+        "Pairs 1, 2 and 6 (Fig. 4)",
         "just those pairs pass 1% of the first, and the second is smaller",
-        (effect == [1, 1, 0, 0, 0, 1]).all(axis=1) & (at[:, 1] < at[:, 0]), _SIGNALS,
-    )  # fmt: skip
+        (effect == [1, 1, 0, 0, 0, 1]).all(axis=1) & (at[:, 1] < at[:, 0]),
+        _SIGNALS,
+    )
     for name, passed, pattern, pairs in (
         ("Granger causality", granger, [1, 1, 1, 1, 0, 0], "1 to 4"),
         ("Transfer entropy", te, [0, 1, 0, 1, 1, 1], "2, 4, 5 and 6"),
     ):
         yield _usually(
-            f"{name} finds an effect in synthetic pairs {pairs}", "Fig. 4", "just those pairs have p ≤ 0.05",
-            (passed == pattern).all(axis=1), f"{_SIGNALS} An effect is a test passed, not a raw value.",
+            f"{name} finds an effect in synthetic pairs {pairs}",
+            "Fig. 4",
+            "just those pairs have p ≤ 0.05",
+            (passed == pattern).all(axis=1),
+            f"{_SIGNALS} An effect is a test passed, not a raw value.",
             f"; share passed by pair {passed.mean(axis=0).round(2).tolist()}",
-        )  # fmt: skip
+        )
 
 
 def _autonomy(runs: list[SeedRun]) -> Iterator[Claim]:
@@ -130,22 +164,36 @@ def _autonomy(runs: list[SeedRun]) -> Iterator[Claim]:
     )
     ours = sum(run.metrics["ball_is_only_sink"] for run in runs)
     yield _usually(
-        "By AT, the ball is the only sink of the sensorimotor graph", "Fig. 6B", "it is so", [run.metrics["at_sink_overall"] for run in runs],
-        f"{_AT} An edge is 5% of the strongest or more.", f"; by the push measure, both ways, {ours} of {len(runs)}",
-    )  # fmt: skip
+        "By AT, the ball is the only sink of the sensorimotor graph",
+        "Fig. 6B",
+        "it is so",
+        [run.metrics["at_sink_overall"] for run in runs],
+        f"{_AT} An edge is 5% of the strongest or more.",
+        f"; by the push measure, both ways, {ours} of {len(runs)}",
+    )
     ratios = [between_arms(run.data["at"][0]) for run in runs]
     yield _usually(
-        "AT finds nothing among the arms' points", "Fig. 6A", "the most is under a fifth of the most to the ball",
-        np.less(ratios, 0.2), _AT, f"; ratio {mean_of(ratios)}",
-    )  # fmt: skip
+        "AT finds nothing among the arms' points",
+        "Fig. 6A",
+        "the most is under a fifth of the most to the ball",
+        np.less(ratios, 0.2),
+        _AT,
+        f"; ratio {mean_of(ratios)}",
+    )
     yield _above(
-        "Under babbling, AT has many false positives", "Section 3.2", "the most among the arms over the most to the ball",
-        _over(runs, lambda d: between_arms(d["at_babbling"])), 0.2, _AT,
-    )  # fmt: skip
+        "Under babbling, AT has many false positives",
+        "Section 3.2",
+        "the most among the arms over the most to the ball",
+        _over(runs, lambda d: between_arms(d["at_babbling"])),
+        0.2,
+        _AT,
+    )
     yield _usually(
-        "Commands, velocities and accelerations are stationary", "Dickey-Fuller test", "all 20 signals reject a unit root",
+        "Commands, velocities and accelerations are stationary",
+        "Dickey-Fuller test",
+        "all 20 signals reject a unit root",
         [run.data["dickey_fuller"].max() < -2.87 for run in runs],
-    )  # fmt: skip
+    )
 
     def inward(matrix: np.ndarray) -> np.ndarray:
         return matrix[:BALL, BALL] > matrix[BALL, :BALL]
@@ -158,9 +206,11 @@ def _autonomy(runs: list[SeedRun]) -> Iterator[Claim]:
         "Four bins of equal count, and one step of history.",
     )
     yield _usually(
-        "Granger causality doesn't show the direction from arms to ball", "Inconsistent (Fig. 7A)", "some point passes no more tests toward the ball than from it",
+        "Granger causality doesn't show the direction from arms to ball",
+        "Inconsistent (Fig. 7A)",
+        "some point passes no more tests toward the ball than from it",
         [not inward(run.data["granger_passed"]).all() for run in runs],
-    )  # fmt: skip
+    )
 
 
 def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
@@ -172,7 +222,7 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
         return _over(runs, lambda d: score(d, a) - score(d, b))
 
     for name, measure in (("AT", "AT 4"), ("TE", "TE binned")):
-        f1s = f"F1 {_over(runs, lambda d, m=measure: score(d, m))}"  # type: ignore[misc]
+        f1s = f"F1 {mean_of([score(run.data, measure) for run in runs])}"
         yield _above(
             f"{name} tells which arm pushed",
             "Reliable (Table 1)",
@@ -199,13 +249,24 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
         f"; range {mean_of(ranges)}",
     )
     yield _above(
-        "TE declines as the pushing policy gets more complex", "Table 1", "F1 in scenario 1 less scenario 4",
-        _over(runs, lambda d: score(d, "TE binned", 0) - score(d, "TE binned", 3)), 0, _TABLE,
-    )  # fmt: skip
+        "TE declines as the pushing policy gets more complex",
+        "Table 1",
+        "F1 in scenario 1 less scenario 4",
+        _over(runs, lambda d: score(d, "TE binned", 0) - score(d, "TE binned", 3)),
+        0,
+        _TABLE,
+    )
     yield _above(
-        "AT and TE both do worse when the other arm moves at random", "Scenarios 5 and 7", "the smaller fall in F1",
-        _over(runs, lambda d: min(score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4", "TE binned"))), 0, _TABLE,
-    )  # fmt: skip
+        "AT and TE both do worse when the other arm moves at random",
+        "Scenarios 5 and 7",
+        "the smaller fall in F1",
+        _over(
+            runs,
+            lambda d: min(score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4", "TE binned")),
+        ),
+        0,
+        _TABLE,
+    )
 
 
 def _cost() -> Claim:
@@ -216,9 +277,9 @@ def _cost() -> Claim:
 
     at = seconds(lambda: instant_transfer(*series.T))
     ratios = [
-        seconds(lambda m=m: causality(series, m, surrogates=0, jobs=1)) / max(at, 1e-6)
+        seconds(partial(causality, series, m, surrogates=0, jobs=1)) / max(at, 1e-6)
         for m in ("te-binned", "te-ksg")
-    ]  # type: ignore[misc]
+    ]
     verdict = decided(
         "Holds if both kinds of TE take longer; differs if one does.",
         holds=min(ratios) > 1,

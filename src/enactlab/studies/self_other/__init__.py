@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from enactlab.brains.policies import Babbling, Reaching
+from enactlab.errors import EnactlabError
 from enactlab.studies.base import Arrays, Context, SeedRun, Study
 from enactlab.studies.self_other import experiments, scenarios, signals
 from enactlab.studies.self_other.trials import run
@@ -13,6 +14,8 @@ from enactlab.worlds.arms import Arms
 
 if TYPE_CHECKING:
     from enactlab.report.page import Page
+
+MAX_STEPS = 1_500_000
 
 
 class SelfOther(Study):
@@ -36,6 +39,14 @@ class SelfOther(Study):
         "ball_is_only_sink",
     )
     holds_gil: ClassVar[bool] = True
+
+    def check(self) -> None:
+        steps = max(self.repetitions, self.trials + self.calibration) * self.world.steps
+        if self.world.steps < 50 or steps > MAX_STEPS:
+            raise EnactlabError(
+                f"A trial needs 50 steps or more, and an experiment may have {MAX_STEPS:,} in all. "
+                "Change world.duration or the numbers of trials."
+            )
 
     def _table(self, context: Context, rng: np.random.Generator) -> Arrays:
         """Every measure's calls on the scored trials, as (truth, measure, scenario, trial, arm)."""

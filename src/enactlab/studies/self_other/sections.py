@@ -75,8 +75,8 @@ def _signals(data: Arrays) -> Figure:
         axes.text(0.98, 0.03, f"AT {transfer.sum():.1f}", transform=axes.transAxes, ha="right", fontsize=8)
         axes.set_title(f"version {version}" if row == 0 else "", fontsize=10)
         if version == 0:
-            others = f"Granger p {data['pairs_granger_p'][row]:.1g}\nTE {data['pairs_te'][row] / np.log(2):.2f} bits"
-            axes.set_ylabel(f"{PAIRS[row]}\n{others}", fontsize=8)
+            p, bits = data["pairs_granger_p"][row], data["pairs_te"][row] / np.log(2)
+            axes.set_ylabel(f"{PAIRS[row]}\nGranger p {p:.1g}\nTE {bits:.2f} bits", fontsize=8)
     return figure
 
 
@@ -123,7 +123,7 @@ def _table(runs: list[SeedRun]) -> list[dict[str, str]]:
         rows.append(
             {"measure": str(measure)}
             | {str(k): f"{score:.2f}" for k, score in enumerate(f1(drove, truth[0]), 1)}
-            | {"all": "{:.3f} [{:.3f}, {:.3f}]".format(f1(*pooled), *f1_interval(*pooled))}
+            | {"all": "{:.3f} [{:.3f}, {:.3f}]".format(float(f1(*pooled)), *f1_interval(*pooled))}
             | {"touch": f"{f1(touched.reshape(-1, 2), truth[1].reshape(-1, 2)):.3f}"}
         )
     return rows
@@ -136,8 +136,9 @@ def add_sections(page: Page, runs: list[SeedRun], dt: float) -> None:
     scenarios = "; ".join(f"{k} {name}" for k, name in enumerate(SCENARIOS, 1))
     page.table(
         _table(runs),
-        f"F1 on trials that set no threshold, with a 95% interval. Scenarios: {scenarios}. The truth is that an "
-        "arm drove the ball; in the last column, as in the paper, that it touched it. The last three rows are baselines.",
+        f"F1 on trials that set no threshold, with a 95% interval. Scenarios: {scenarios}. "
+        "The truth is that an arm drove the ball; in the last column, as in the paper, that it touched it. "
+        "The last three rows are baselines.",
     )
     page.heading("Self and other")
     page.text(f"The figures are from seed {runs[0].seed}, and are numbered as in the paper.")

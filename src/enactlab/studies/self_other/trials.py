@@ -51,7 +51,7 @@ class Trials:
 def run(
     world: Arms, pair: tuple[Brain, Brain], count: int, rng: np.random.Generator, side: float | None = None
 ) -> Trials:
-    """`count` random trials. The first policy has the lower arm in the first half, and the upper in the rest."""
+    """`count` random trials. The first policy has the lower arm in half of them, then the upper."""
     parts = []
     for brains, share in ((pair, count - count // 2), (pair[::-1], count // 2)):
         table = world.draw(rng, share) | ({} if side is None else {"side": np.full(share, side)})
