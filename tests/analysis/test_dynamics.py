@@ -1,5 +1,6 @@
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from scipy.optimize import fsolve
 
 from enactlab.analysis import dynamics
 from enactlab.brains.ctrnn import CTRNN
+from enactlab.engine import simulate
 from enactlab.errors import EnactlabError
 from enactlab.formats.agents import load_agent, save_agent
 from enactlab.studies.dynamics import analyse_dynamics
+from enactlab.worlds.falling import Falling
 
 
 def circuit(weights, biases=None, taus=None, gains=None, inputs=None):
@@ -83,6 +86,21 @@ def test_jacobian_is_the_derivative_of_the_flow(seed):
     nudges = 1e-6 * np.eye(4)
     differences = (brain.flow(y + nudges, [1]) - brain.flow(y - nudges, [1])).T / 2e-6
     assert dynamics.jacobian(brain, y) == pytest.approx(differences, abs=1e-7)
+
+
+def test_the_flow_is_the_one_that_trials_follow():
+    agent, world = (
+        load_agent(Path(__file__).parents[1] / "agents" / "standard.json"),
+        Falling(duration=0.1, start_height=90),
+    )
+    y = np.random.default_rng(0).normal(0, 3, (1, 14))
+    record = simulate(world, agent, {"brain.y": y}, record=["y", "sensors"], way="python").record.isel(
+        trial=0, body=0
+    )
+    assert record.sensors[1].any()
+    assert record.y.diff("time").values[0] / world.dt == pytest.approx(
+        agent.flow(y[0], record.sensors.values[1])
+    )
 
 
 def test_a_layered_agent_is_solved_completely(shared):
@@ -157,10 +175,10 @@ def test_uncoupled_bistable_neurons_have_quadrants_as_basins():
     brain = circuit([[8, 0], [0, 8]])
     found = dynamics.landscape(brain)
     assert found.shares == pytest.approx(0.25, abs=0.06)
-    basins = dynamics.basin_map(brain, found, size=20)
+    basins = dynamics.basin_map(brain, found, dynamics.phase_plane(brain, size=40))
     assert (basins == 2 * (basins.y0 > 4) + (basins.y1 > 4)).all()
     plane = dynamics.phase_plane(brain, size=21)
-    assert plane.sel(neuron=0).isel(y0=10).values == pytest.approx(0, abs=1e-12)
+    assert plane.flow.sel(neuron=0).isel(y0=10).values == pytest.approx(0, abs=1e-12)
 
 
 def test_a_bistable_neuron_remembers_its_input_and_a_plain_one_forgets():
@@ -193,6 +211,13 @@ def test_principal_components_of_a_line():
 def test_bad_requests_are_refused(options, message):
     with pytest.raises(EnactlabError, match=message):
         analyse_dynamics(NINE, **options)
+
+
+def test_another_commands_report_is_not_overwritten(tmp_path):
+    (tmp_path / "report.html").write_text("a run's report")
+    with pytest.raises(EnactlabError, match="another report"):
+        analyse_dynamics(NINE, out=tmp_path)
+    assert (tmp_path / "report.html").read_text() == "a run's report"
 
 
 def test_the_command_prints_states_as_json(cli, tmp_path):

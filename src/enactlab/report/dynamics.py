@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 _MARKS = {"fold": ("s", RED), "hopf": ("D", GREEN), "branch": ("^", PURPLE)}
 
 
-def _legend(figure: Figure, **options: Any) -> None:
+def _legend(figure: Figure) -> None:
     """One entry a label, below the axes."""
     pairs = [pair for axes in figure.axes for pair in zip(*axes.get_legend_handles_labels(), strict=True)]
     if handles := {label: handle for handle, label in pairs}:
-        place = {"loc": "outside lower center", "ncols": min(len(handles), 4), "frameon": False}
-        figure.legend(list(handles.values()), list(handles), **place, **options)
+        figure.legend(
+            handles.values(), handles, loc="outside lower center", ncols=min(len(handles), 4), frameon=False
+        )
 
 
 def _mark_equilibria(axes: Any, found: Landscape, neurons: Sequence[int], *height: float) -> None:
@@ -34,13 +35,16 @@ def _mark_equilibria(axes: Any, found: Landscape, neurons: Sequence[int], *heigh
 
 
 def phase_portrait(
-    plane: "xr.DataArray", found: Landscape, basins: "xr.DataArray | None" = None,
+    plane: "xr.Dataset", found: Landscape, basins: "xr.DataArray | None" = None,
     trajectories: Sequence[np.ndarray] = (),
 ) -> Figure:  # fmt: skip
     """A `phase_plane` with its nullclines, equilibria, cycles and basins. Trajectories are (time, neuron)."""
     neurons = list(plane.attrs["neurons"])
     figure, axes = subplots(size=(6.6, 6.0) if len(neurons) > 1 else (6.6, 3.6))
-    grids, flows = [plane[f"y{i}"].values for i in neurons], [plane.sel(neuron=i).values.T for i in neurons]
+    grids, flows = (
+        [plane[f"y{i}"].values for i in neurons],
+        [plane.flow.sel(neuron=i).values.T for i in neurons],
+    )
     axes.set_xlabel(f"state of neuron {neurons[0]}")
     if len(neurons) == 1:
         axes.axhline(0, color=GREY, linewidth=0.8)
@@ -52,7 +56,7 @@ def phase_portrait(
     extent = (*grids[0][[0, -1]], *grids[1][[0, -1]])
     if basins is not None and len(np.unique(basins)) > 1:
         count = len(found.attractors)
-        shades = ListedColormap(["white", *(to_rgba(colour(k), 0.16) for k in range(count))])
+        shades = ListedColormap([to_rgba("white"), *(to_rgba(colour(k), 0.16) for k in range(count))])
         axes.imshow(
             basins.values.T,
             shades,
@@ -122,8 +126,9 @@ def relaxation_figure(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], neuro
                 }
             )
         axes.set_title(title, fontsize="medium")
-        if solid:
-            axes.set_box_aspect(None, zoom=0.85)
+    if solid:  # the automatic layout can't measure three-dimensional axes
+        figure.set_layout_engine(None)
+        figure.subplots_adjust(0.0, 0.08, 0.93, 0.93, 0.15)
     return figure
 
 
@@ -152,7 +157,7 @@ def flow_speed_figure(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], neuro
         travelled = np.nancumsum(np.hypot(*steps.T))
         for at in np.searchsorted(travelled, travelled[-1] * (np.arange(12) + 0.5) / 12):
             arrow = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 12}
-            axes.annotate("", starts[at] + steps[at], starts[at], arrowprops=arrow)
+            axes.annotate("", starts[at] + 0.01 * steps[at], starts[at], arrowprops=arrow)
         axes.set(xlabel=f"output of neuron {neurons[0]}", ylabel=f"output of neuron {neurons[1]}")
         axes.set_title(title, fontsize="medium")
     figure.colorbar(lines, ax=row[0], label="speed, in output per time unit")

@@ -38,8 +38,8 @@ def main_figures(done: Examination) -> Shown:
             "swap",
             figures.response_figure(data["swap"], "time of the swap", marks=window),
             (
-                "Objects that start as one kind and turn into the other. Once the agent has committed, it treats "
-                "them as what they were. Dotted lines mark the window in which 80% of decisions are made."
+                "Objects start as one kind and turn into the other. Once the agent has committed, it treats "
+                "them as what they were. 80% of decisions are made between the dotted lines."
             ),
         )
     if "contacts" in data:
@@ -69,12 +69,12 @@ def stimulus_figures(done: Examination) -> Shown:
             "gap",
             figures.response_figure(gap, "gap, in time units"),
             (
-                f"For objects on the right, sensor {gap.first}'s activity is cut short or prolonged, to set the "
-                f"gap before sensor {gap.second} comes on. A negative gap is an overlap."
+                f"For objects on the right, sensor {gap.first}'s activity is shortened or prolonged to set "
+                f"the gap before sensor {gap.second} comes on. A negative gap is an overlap."
             ),
         )
     for what, label in (("static", "size of the static object"), ("partner", "size of the avatars")):
-        if (resized := data.get(f"resize_{what}")) and resized.stayed.count():
+        if (resized := data.get(f"resize_{what}")) and resized.loss.fillna(0).any():
             figure = figures.response_figure(resized, label, ("duration", "stayed", "score"), [resized.usual])
             yield (
                 f"resize-{what}",
@@ -105,9 +105,7 @@ def damage_figures(done: Examination) -> Shown:
             yield (
                 f"{part}-lesions",
                 draw(*lesions),
-                (
-                    f"One {part} is lesioned. If it matters when silenced but not at its mean, it is only a bias."
-                ),
+                (f"One {part} is lesioned. One that matters only when silenced is a mere bias."),
             )
     if "noise" in data:
         yield "noise", figures.noise_figure(data["noise"]), "Gaussian noise, drawn afresh at each step."
@@ -119,8 +117,8 @@ def information_figures(done: Examination) -> Shown:
             "information",
             figures.information_figure(found),
             (
-                f"Mutual information over {found.trials:,} trials, less its mean with shuffled labels. Blank cells "
-                "don't pass the shuffles. A scale's top is all that there is to know."
+                f"Mutual information over {found.trials:,} trials, less its mean with shuffled labels. "
+                "Blank cells don't pass the shuffles. A scale's top is all that there is to know."
             ),
         )
 

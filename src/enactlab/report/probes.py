@@ -63,7 +63,7 @@ def response_figure(
     measures: Sequence[str] | None = None,
     marks: Sequence[float] = (),
 ) -> Figure:
-    """Any sweep along one axis: a panel for each measure, and a curve with its 95% band for each kind of trial.
+    """Any sweep along one axis: a panel a measure, and a curve with its 95% band for each kind of trial.
 
     It suits `swap_shape`, `sweep_width`, `make_binary`, `vary_gap`, `resize_before_contact` and your own.
     """
@@ -106,7 +106,7 @@ def blinding_figure(blinded: "xr.Dataset") -> Figure:
 
 def kick_figure(kicks: "xr.Dataset") -> Figure:
     """Neuron against time, for each size of kick: decisions flipped each way, or else the score lost."""
-    rows, label = {"": by_kick_size(kicks, "loss")}, "score lost"
+    rows, label = {"": by_kick_size(kicks.mean("trial", keepdims=True), "loss")}, "score lost"
     if "flipped" in kicks and len(np.unique(kicks.usually_caught)) > 1:
         flipped, caught, label = by_kick_size(kicks, "flipped"), kicks.usually_caught.values, "share flipped"
         rows = {": miss to catch": flipped.isel(trial=~caught), ": catch to miss": flipped.isel(trial=caught)}
@@ -140,7 +140,7 @@ def connection_lesion_figure(*lesions: "xr.Dataset") -> Figure:
     for axes, each in zip(row[0], lesions, strict=True):
         matrix = np.full((1 + int(max(each.source.max(), each.target.max())),) * 2, np.nan)
         matrix[each.source, each.target] = each.loss.mean("trial")
-        image = axes.imshow(matrix, "magma_r", vmin=0, vmax=top, interpolation="none")
+        image = axes.imshow(matrix, "magma_r", vmin=0, vmax=top, aspect="auto", interpolation="none")
         axes.set(xlabel="to neuron", ylabel="from neuron")
         axes.set_title(_LESIONS[each.lesion], fontsize="medium")
         axes.locator_params(integer=True)
@@ -163,7 +163,7 @@ def noise_figure(noisy: "xr.Dataset") -> Figure:
 
 
 def information_figure(information: "xr.Dataset") -> Figure:
-    """Sources against time, for each trial variable. What does not pass the shuffles' ceiling is left blank."""
+    """Sources against time, for each trial variable. What doesn't pass the shuffles is left blank."""
     sources = information.source.values
     figure, row = subplots(
         1, information.sizes["about"], size=(8.0, 1.6 + 0.16 * len(sources)), sharey=True, squeeze=False

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from enactlab.analysis import dynamics
 from enactlab.analysis.dynamics import Cycle, Diagram, Landscape
-from enactlab.analysis.dynamics.field import checked_inputs
-from enactlab.analysis.dynamics.portraits import main_neurons, rest, settling_times
+from enactlab.analysis.dynamics.field import checked_inputs, recurrent
+from enactlab.analysis.dynamics.portraits import main_neurons, settling_times
 from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Brain, simulate
 from enactlab.formats.agents import load_agent
 from enactlab.formats.atomic import to_json, write_atomic
+from enactlab.studies.output import check_folder
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +27,7 @@ _LISTED = 40
 _MOST_BRANCHES = 30  # a diagram with more is slow and unreadable, so it is drawn only on request
 
 
-def _numbers(values: ArrayLike) -> str:
+def _numbers(values: np.ndarray) -> str:
     return " ".join(f"{value:.4g}" for value in np.round(values, 6) + 0.0)
 
 
@@ -82,7 +83,8 @@ class Dynamics:
             points = [f"{b.kind.replace('hopf', 'Hopf')} at {b.value:.7g}" for b in diagram.bifurcations]
             more = f", and {len(points) - _LISTED} more" if len(points) > _LISTED else ""
             listed = ", ".join(points[:_LISTED]) or "no bifurcation"
-            lines.append(f"Along {diagram.parameter}: {listed}{more}. {diagram.doubt}".strip())
+            way = f"Along {diagram.parameter} from {diagram.start:g} to {diagram.stop:g}"
+            lines.append(f"{way}: {listed}{more}. {diagram.doubt}".strip())
         return lines
 
     def __str__(self) -> str:
@@ -97,17 +99,18 @@ class Dynamics:
 def _trials(study: "Study", agent: Brain) -> "xr.Dataset":
     """A few real trials, as the first body lives them."""
     world, brain = study.rig(agent)
-    names, every = ("brain.y", "brain.outputs", "sensors"), max(1, world.steps // 4000)
+    names, every = ("brain.y", "brain.outputs", "sensors"), max(1, world.steps // 16_000)
     record = simulate(world, brain, 8, record=names, every=every, jobs=1).record.isel(body=0)
     return record.rename({"brain.y": "y", "brain.outputs": "outputs"})
 
 
-def _add_switching(page: "Page", brain: CTRNN, on: np.ndarray, trials: "xr.Dataset | None") -> None:
+def _add_switching(
+    page: "Page", brain: CTRNN, on: np.ndarray, neurons: Any, trials: "xr.Dataset | None"
+) -> None:
     from enactlab.report import dynamics as figures
 
-    motors = list(dict.fromkeys(brain.motor_neurons))
-    pair = motors if len(motors) == 2 else list(main_neurons(brain))
-    shown = list(dict.fromkeys([*pair, *main_neurons(brain), *range(brain.size)]))[:3]
+    pair = list(main_neurons(brain, neurons))
+    shown = list(dict.fromkeys([*pair, *recurrent(brain), *range(brain.size)]))[:3]
     loop, rng = dynamics.hysteresis(brain, None, on), np.random.default_rng(0)
     visited = (loop if trials is None else trials).y.values.reshape(-1, brain.size)
     starts = rng.choice(visited[np.isfinite(visited).all(axis=1)], 50)
@@ -127,7 +130,7 @@ def _add_switching(page: "Page", brain: CTRNN, on: np.ndarray, trials: "xr.Datas
     )  # fmt: skip
     paths_by_title = {"on, then off again": (loop.time.values, loop.outputs.values)}
     if trials is not None:
-        paths_by_title["a real trial"] = (trials.time.values, trials.outputs.values[:1])
+        paths_by_title["a real trial"] = (trials.time.values[:8000], trials.outputs.values[:1, :8000])
     page.figure(
         "hysteresis", figures.flow_speed_figure(paths_by_title, pair),
         "Where the way back differs from the way there, the circuit remembers its input. Slow stretches hold "
@@ -157,11 +160,11 @@ def _report(
     for remark in found.remarks():
         page.text(remark)
 
-    through = rest(brain, points.inputs)
-    plane = dynamics.phase_plane(brain, points.inputs, neurons, through=through)
+    paths = np.zeros((0, 0, brain.size)) if trials is None else trials.y.values
+    plane = dynamics.phase_plane(brain, points.inputs, neurons, covering=paths)
     basins, caption = None, "Arrows show the flow."
     if len(found.landscape.attractors) > 1 and brain.size > 1:
-        basins = dynamics.basin_map(brain, found.landscape, neurons, through=through)
+        basins = dynamics.basin_map(brain, found.landscape, plane, every=2 if brain.size < 6 else 4)
         caption += " Shading shows the basins."
     if brain.size > 2:
         caption += (
@@ -169,9 +172,7 @@ def _report(
             "trajectories are projected onto it, so they need not lie on its nullclines or follow its arrows."
         )
     page.heading("Phase portrait")
-    portrait = figures.phase_portrait(
-        plane, found.landscape, basins, () if trials is None else trials.y.values
-    )
+    portrait = figures.phase_portrait(plane, found.landscape, basins, list(paths))
     page.figure(
         "phase-portrait", portrait, caption if brain.size > 1 else "Equilibria lie where the curve is 0."
     )
@@ -180,7 +181,7 @@ def _report(
         drawn = figures.bifurcation_figure(found.diagram, main_neurons(brain, neurons))
         page.figure("bifurcations", drawn, f"The equilibria as {found.diagram.parameter} changes.")
     if brain.size > 1 and on.any():
-        _add_switching(page, brain, on, trials)
+        _add_switching(page, brain, on, neurons, trials)
     if brain.size > 2 and trials is not None:
         words = [
             c.values.tolist() for c in trials.coords.values() if c.dtype.kind == "U" and c.dims == ("trial",)
@@ -213,6 +214,7 @@ def analyse_dynamics(
     given = checked_inputs(brain, inputs)
     assert isinstance(brain, CTRNN)
     main_neurons(brain, neurons)
+    check_folder(out, "dynamics.json")
     diagram = dynamics.continuation(brain, *vary, given) if vary else None
     found = dynamics.landscape(brain, given)
     if out is None:
@@ -222,11 +224,12 @@ def analyse_dynamics(
     on = given if given.any() else np.ones_like(given)
     if trials is not None and not given.any():
         readings = np.nan_to_num(trials.sensors.values.reshape(trials.y[..., 0].size, -1))
-        on = readings[np.abs(readings).sum(axis=1).argmax()].round(2)
-    if not vary and on.any() and len(found.equilibria) <= _MOST_BRANCHES:
+        # The most uneven reading, since an even one would keep a symmetric circuit on its diagonal.
+        on = readings[np.pad(readings, ((0, 0), (0, 1))).std(axis=1).argmax()].round(2)
+    if not vary and on.any() and found.equilibria.complete and len(found.equilibria) <= _MOST_BRANCHES:
         diagram = dynamics.continuation(brain, "input", min(0, on.min()), max(0, on.max()), given)
     result = Dynamics(found, diagram)
     name = f"A circuit of {brain.size}" if isinstance(agent, Brain) else Path(agent).name
-    _report(result, brain, name, on, neurons, trials).write(out)
     write_atomic(Path(out, "dynamics.json"), result.json())
+    _report(result, brain, name, on, neurons, trials).write(out)
     return result

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from enactlab.analysis.findings import Examination, examine
 from enactlab.analysis.findings.battery import trials_for
-from enactlab.analysis.probes import Subject
+from enactlab.analysis.probes.subject import TRIALS, Subject
 from enactlab.analysis.stats import mean_of
 from enactlab.engine import Brain
 from enactlab.engine.result import versions
@@ -16,6 +16,7 @@ from enactlab.formats.atomic import to_json, write_atomic
 from enactlab.search.objective import scores_of
 from enactlab.studies.base import Study
 from enactlab.studies.load import StudySource, agent_for, load_study, settings_of
+from enactlab.studies.output import check_folder
 
 if TYPE_CHECKING:
     from enactlab.report.page import Page
@@ -48,11 +49,11 @@ def subject_of(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Subject:
-    """An agent in a study's world, ready for any probe. It gets 200 random trials, or fewer if they are slow."""
+    """An agent in a study's world, ready for any probe. By default with 256 trials, or fewer if slow."""
     study = load_study(study)
     own = getattr(study, "score", None)
     subject = Subject(
-        *study.rig(agent_for(agent, study)), 200 if trials is None else trials, seed=seed, jobs=jobs,
+        *study.rig(agent_for(agent, study)), TRIALS if trials is None else trials, seed=seed, jobs=jobs,
         score=own and partial(scores_of, score=own),
     )  # fmt: skip
     return subject.head(trials_for(subject, 4)) if trials is None else subject
@@ -67,6 +68,7 @@ def probe(
     `out` gets `report.html`, its figures and `findings.json`.
     """
     study = load_study(study, overrides)
+    check_folder(out, "findings.json")
     done = Probed(**vars(examine(subject_of(agent, study, seed=seed, jobs=jobs))), study=study)
     if out is not None:
         from enactlab.report.findings import add_findings, add_probes

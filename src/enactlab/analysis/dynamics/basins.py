@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from enactlab.analysis.dynamics.cycles import Cycle, cycle_near
 from enactlab.analysis.dynamics.equilibria import Equilibria, Equilibrium, equilibria
 from enactlab.analysis.dynamics.field import drive, integrate, jacobian, reach
-from enactlab.analysis.dynamics.portraits import plane_of
 from enactlab.brains.ctrnn import CTRNN
 
 if TYPE_CHECKING:
@@ -100,16 +99,14 @@ def landscape(
     return Landscape(points, attractors, np.bincount(labels + 1, minlength=len(attractors) + 1)[1:] / starts)
 
 
-def basin_map(
-    brain: CTRNN,
-    found: Landscape,
-    neurons: tuple[int, int] | None = None,
-    *,
-    through: ArrayLike | None = None,
-    size: int = 80,
-) -> "xr.DataArray":
-    """For each state of a plane, its place in `found.attractors`, or `UNSETTLED`. See `phase_plane`."""
-    plane = plane_of(brain, found.equilibria.inputs, neurons, through, size)
-    starts = plane.values.reshape(-1, brain.size)
-    labels = _settle(brain, found.equilibria.inputs, found.attractors, starts, discover=False)
-    return plane.isel(neuron=0, drop=True).copy(data=labels.reshape(plane.shape[:-1])).rename("attractor")
+def basin_map(brain: CTRNN, found: Landscape, plane: "xr.Dataset", every: int = 2) -> "xr.DataArray":
+    """For a `phase_plane`, thinned by `every`: each state's place in `found.attractors`, or `UNSETTLED`."""
+    starts = plane.y.thin({f"y{i}": every for i in plane.neurons})
+    labels = _settle(
+        brain,
+        found.equilibria.inputs,
+        found.attractors,
+        starts.values.reshape(-1, brain.size),
+        discover=False,
+    )
+    return starts.isel(neuron=0, drop=True).copy(data=labels.reshape(starts.shape[:-1])).rename("attractor")

@@ -39,6 +39,8 @@ class Branch:
 @dataclass(frozen=True)
 class Diagram:
     parameter: str
+    start: float
+    stop: float
     branches: list[Branch]
     bifurcations: list[Bifurcation]
     """In order of value."""
@@ -190,7 +192,7 @@ class _Tracer:
             stops = [*_bifurcations(self.family, here, there), (there, None)]
             for point, bifurcation in stops:
                 ends = sorted((here.z[-1], point.z[-1]))
-                for index in np.flatnonzero((ends[0] < _LEVELS) & (ends[1] > _LEVELS)):
+                for index in np.flatnonzero((ends[0] < _LEVELS) & (ends[1] > _LEVELS)).tolist():
                     met = _between(self.family, here, point, lambda p, i=index: p.z[-1] - _LEVELS[i])
                     self._use_seed(index, met.z)
                     closed = np.abs(met.z - first.z).max() < 1e-5
@@ -228,4 +230,4 @@ def continuation(
         near = [b for b in distinct if b.kind == each.kind and each.value - b.value < 1e-5 * (stop - start)]
         if not any(np.abs(b.state - each.state).max() < (1e-2 if b.kind == "branch" else 1e-5) for b in near):
             distinct.append(each)
-    return Diagram(parameter, branches, distinct, " ".join(dict.fromkeys(tracer.doubts)))
+    return Diagram(parameter, start, stop, branches, distinct, " ".join(dict.fromkeys(tracer.doubts)))

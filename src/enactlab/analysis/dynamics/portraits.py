@@ -41,33 +41,34 @@ def settling_times(brain: CTRNN, count: int) -> np.ndarray:
     return np.append(0, np.geomspace(min(brain.taus) / 50, last, count))
 
 
-def plane_of(
-    brain: CTRNN, sensors: np.ndarray, neurons: tuple[int, ...] | None, through: ArrayLike | None, size: int
-) -> "xr.DataArray":
-    """A grid of states over two neurons, or the only one. Its axes are named `y3` and the like."""
+def phase_plane(
+    brain: CTRNN,
+    inputs: ArrayLike | None = None,
+    neurons: tuple[int, int] | None = None,
+    *,
+    through: ArrayLike | None = None,
+    covering: ArrayLike = (),
+    size: int = 241,
+) -> "xr.Dataset":
+    """A grid of states `y` over two neurons, with the `flow` at each. Nullclines are its zeros.
+
+    The grid's axes are named `y3` and the like, and span every attractor and the states in `covering`. The
+    other neurons are fixed at the state `through`: by default, where the circuit settles from y = 0.
+    """
     import xarray as xr
 
-    chosen = main_neurons(brain, neurons)
-    low, high = reach(brain.weights, drive(brain, sensors))
+    sensors, chosen = checked_inputs(brain, inputs), main_neurons(brain, neurons)
+    corners = np.vstack(
+        [*reach(brain.weights, drive(brain, sensors)), np.reshape(covering, (-1, brain.size))]
+    )
+    low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
     margin = 0.08 * (high - low) + 0.5
     axes = {f"y{i}": np.linspace(low[i] - margin[i], high[i] + margin[i], size) for i in chosen}
     states = np.empty((*(size for _ in chosen), brain.size))
     states[:] = rest(brain, sensors) if through is None else through
     states[..., chosen] = np.stack(np.meshgrid(*axes.values(), indexing="ij"), axis=-1)
-    return xr.DataArray(states, axes | {"neuron": np.arange(brain.size)}, attrs={"neurons": chosen})
-
-
-def phase_plane(
-    brain: CTRNN, inputs: ArrayLike | None = None, neurons: tuple[int, int] | None = None, *,
-    through: ArrayLike | None = None, size: int = 200,
-) -> "xr.DataArray":  # fmt: skip
-    """ẏ of each neuron over a plane of two. A neuron's nullcline is where its ẏ is 0.
-
-    The other neurons are fixed at the state `through`: by default, where the circuit settles from y = 0.
-    """
-    sensors = checked_inputs(brain, inputs)
-    plane = plane_of(brain, sensors, neurons, through, size)
-    return plane.copy(data=brain.flow(plane.values, sensors)).rename("flow")
+    data = {"y": ((*axes, "neuron"), states), "flow": ((*axes, "neuron"), brain.flow(states, sensors))}
+    return xr.Dataset(data, axes | {"neuron": np.arange(brain.size)}, {"neurons": chosen})
 
 
 def hysteresis(brain: CTRNN, off: ArrayLike | None, on: ArrayLike) -> "xr.Dataset":

@@ -24,7 +24,7 @@ class Finding:
     @property
     def support(self) -> str:
         """The evidence, then the effect size with its 95% interval."""
-        return f"{self.evidence} {self.measure}: {self.effect}."
+        return f"{self.evidence} {self.measure}: {self.effect}." if self.effect.n else self.evidence
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {"effect": self.effect._asdict()}
@@ -43,7 +43,3 @@ def listed(noun: str, items: Iterable[Any]) -> str:
     """Such as `sensor 2`, or `sensors 2, 3 and 6`."""
     *first, last = map(str, items)
     return f"{noun}s {', '.join(first)} and {last}" if first else f"{noun} {last}"
-
-
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."

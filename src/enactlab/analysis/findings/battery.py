@@ -11,15 +11,16 @@ from enactlab.analysis.findings import decision, reliance, touch
 from enactlab.analysis.findings.base import Finding
 from enactlab.analysis.information import information_over_time
 from enactlab.analysis.probes import Subject
-from enactlab.analysis.probes.damage import KICKS, LESIONS, NOISE
+from enactlab.analysis.probes.damage import KICKS, LESIONS, MAX_CONNECTIONS, NOISE
 from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Array
 from enactlab.errors import EnactlabError
 
-# Steps that one probe may take: about a second. They are counted, not timed, so findings repeat on any machine.
+# Steps that one probe may take: about a second. Counted, not timed, so that findings repeat on any machine.
 STEPS = {"lanes": 3e8, "exact": 8e6, "python": 1e5}
 _USUAL_CELLS = 300  # of a 14-neuron agent in its world; a larger brain's step costs more
-_FEWEST = 24  # trials, for which a probe may take five times its share
+_FEWEST = 32  # trials, for which a probe may take five times its share
+_RECORDING = 12  # how many times slower a trial is if every step is recorded and read
 _MOST_SOURCES = 100
 
 
@@ -55,8 +56,8 @@ def _affordable(subject: Subject, runs: int) -> float:
 
 
 def trials_for(subject: Subject, runs: int) -> int:
-    """How many trials a probe may have if it repeats each `runs` times. It is even, to keep twins together."""
-    return max(_FEWEST, int(_affordable(subject, runs)) // 2 * 2)
+    """How many trials a probe may have if it repeats each `runs` times: whole batches of lanes."""
+    return max(1, int(_affordable(subject, runs)) // _FEWEST) * _FEWEST
 
 
 class _Battery:
@@ -66,7 +67,7 @@ class _Battery:
     def run(
         self, name: str, runs: int, probe: Callable[..., Any], *arguments: Any, most: int = 0, **options: Any
     ) -> Any:
-        """Run a probe that repeats each trial `runs` times, on as many trials as the work allows. None if too few."""
+        """Run a probe that repeats each trial `runs` times. None if the work allows too few trials."""
         subject, share = self.subject, 2 if self.quick else 1
         if 5 * _affordable(subject, runs * share) < _FEWEST:
             self.done.skipped.append(name)
@@ -92,8 +93,9 @@ class _Battery:
             self.run("width", 25, probes.sweep_width)
         if not decides:
             return False
+        timing = {}
         if swaps := self.run("swap", 44, probes.swap_shape):
-            self.find(decision.commitment(subject, swaps))
+            timing = self.find(decision.commitment(subject, swaps)).details
         if (
             shapes
             and subject.has("decoy")
@@ -101,7 +103,11 @@ class _Battery:
         ):
             self.find(decision.deciding_sensors(decoys))
         if subject.neurons and (kicks := self.kicks()):
-            self.find(decision.deciding_neurons(self.last, kicks))
+            self.find(
+                decision.deciding_neurons(
+                    self.last, kicks, timing.get("time", np.inf) + 0.1 * subject.duration
+                )
+            )
         if (
             not self.quick
             and subject.has("binary")
@@ -109,7 +115,7 @@ class _Battery:
         ):
             self.find(decision.binary_sensing(self.last, binary))
         if not self.quick and "decoy" in self.done.probes and subject.world.sensors > 1:
-            self.gap()
+            self.gap(timing.get("window", [np.inf])[-1])
         return True
 
     def kicks(self) -> Any:
@@ -119,7 +125,7 @@ class _Battery:
             "kicks", self.subject.neurons.size * len(times) * len(KICKS), probes.kick_neurons, None, times
         )
 
-    def gap(self) -> None:
+    def gap(self, before: float) -> None:
         """Fitzpatrick's test, on the two sensors that matter most for objects on the right."""
         right = {
             name: values[self.subject.trials["offset"] >= 0] for name, values in self.subject.trials.items()
@@ -131,15 +137,10 @@ class _Battery:
             self.subject.redrawn(right),
             np.argsort(half.flipped.mean("trial").values)[-2:].tolist(),
         )
-        window = (
-            self.done["commitment"].details.get("window", [np.inf])
-            if "swap" in self.done.probes
-            else [np.inf]
-        )
 
         def separation(order: list[int]) -> float:
             """How well the natural gap tells catches from misses."""
-            gap = probes.handovers(subject, order[0], order[1], window[-1]).gap.values
+            gap = probes.handovers(subject, order[0], order[1], before).gap.values
             known = np.isfinite(gap)
             if known.sum() < _FEWEST:
                 return -1.0
@@ -148,11 +149,11 @@ class _Battery:
 
         strength, (first, second) = max((separation(order), order) for order in (pair, pair[::-1]))
         if strength >= 0:
-            self.done.probes["gap"] = probes.vary_gap(subject, first, second, before=window[-1])
+            self.done.probes["gap"] = probes.vary_gap(subject, first, second, before=before)
             self.find(decision.gap_control(self.done.probes["gap"]))
 
     def touch(self) -> None:
-        contacts = self.run("contacts", 20, probes.natural_contacts)  # recording every step is slow
+        contacts = self.run("contacts", _RECORDING, probes.natural_contacts, most=600)
         if contacts is None:
             return
         self.find(touch.duration_threshold(contacts))
@@ -160,7 +161,7 @@ class _Battery:
         number = int(departures.median()) if len(departures) else 2
         for what in () if self.quick else ("static", "partner"):
             if resized := self.run(
-                f"resize_{what}", 9 * 20, probes.resize_before_contact, what, number=number
+                f"resize_{what}", 9 * _RECORDING, probes.resize_before_contact, what, number=number
             ):
                 self.find(touch.resizing(resized))
 
@@ -175,7 +176,7 @@ class _Battery:
         for how in ("mean",) if self.quick else LESIONS:
             if subject.neurons:
                 self.run(f"neurons_{how}", subject.neurons.size, probes.lesion_neurons, how)
-            if edges and not self.quick:
+            if 0 < edges <= MAX_CONNECTIONS and not self.quick:
                 self.run(f"connections_{how}", int(edges), probes.lesion_connections, how)
         if speak and (held := self.done.probes.get("neurons_mean")):
             self.find(reliance.reliance_on_neurons(held, self.done.probes.get("connections_mean")))

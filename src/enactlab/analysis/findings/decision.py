@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from enactlab.analysis import probes
-from enactlab.analysis.findings.base import Finding, listed, rate_difference, sentence
+from enactlab.analysis.findings.base import Finding, listed, rate_difference
 from enactlab.analysis.probes import Subject
 from enactlab.analysis.stats import Estimate, mean_of, share_of
 from enactlab.errors import EnactlabError
@@ -141,7 +141,7 @@ def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
 
 
 def sides(data: xr.Dataset) -> dict[str, xr.Dataset]:
-    """The trials by the side on which the object starts, since a mirror-symmetric agent uses other parts on each."""
+    """The trials by the side on which the object starts: a symmetric agent uses other parts on each."""
     if "offset" not in data.coords:
         return {"either side": data}
     halves = {"the left": data.offset.values < 0, "the right": data.offset.values >= 0}
@@ -157,14 +157,14 @@ def _carriers(noun: str, by_side: dict[str, list[int]]) -> str:
     )
 
 
-def _localised(topic: str, by_side: dict[str, list[int]], count: int, suffix: str = "") -> tuple[str, str]:
+def _localised(noun: str, by_side: dict[str, list[int]], count: int) -> tuple[str, str]:
     """The verdict and statement, given each side's carriers among `count` parts."""
     if not any(by_side.values()):
-        return "distributed", f"No single {topic[:-1]} carries the decision."
-    statement = sentence(f"the decision is carried by {_carriers(topic[:-1], by_side)}{suffix}")
-    if not all(by_side.values()):
-        return "mixed", statement
-    return "localised" if max(map(len, by_side.values())) <= count / 2 else "distributed", statement
+        return "distributed", f"No single {noun} carries the decision."
+    carriers = _carriers(noun, by_side)
+    if max(map(len, by_side.values())) > max(1, count / 2):
+        return "distributed", f"The decision is spread widely: it can be flipped by {carriers}."
+    return "localised" if all(by_side.values()) else "mixed", f"The decision is carried by {carriers}."
 
 
 def deciding_sensors(decoys: xr.Dataset) -> Finding:
@@ -172,9 +172,10 @@ def deciding_sensors(decoys: xr.Dataset) -> Finding:
     halves = sides(decoys)
     shares = {side: half.flipped.mean("trial").values for side, half in halves.items()}
     by_side = {side: np.flatnonzero(each >= CARRIES).tolist() for side, each in shares.items()}
-    verdict, statement = _localised("sensors", by_side, decoys.sizes["sensor"])
+    verdict, statement = _localised("sensor", by_side, decoys.sizes["sensor"])
     rest = max(each[each < CARRIES].max(initial=0) for each in shares.values())
-    evidence = f"Showing the other shape to one {'other ' * any(by_side.values())}sensor flips at most {rest:.0%} of decisions."
+    which = "any other sensor" if any(by_side.values()) else "any one sensor"
+    evidence = f"Showing the other shape to {which} flips at most {rest:.0%} of decisions."
     strongest = np.concatenate([half.flipped.values[shares[side].argmax()] for side, half in halves.items()])
     measure = "Share flipped by showing it to each side's strongest sensor"
     details = {"sensors": by_side, "flipped": shares}
@@ -194,19 +195,19 @@ def _rescued(kicks: xr.Dataset) -> dict[str, xr.DataArray]:
     return {side: by_kick_size(half, "caught") for side, half in sides(misses).items()}
 
 
-def deciding_neurons(subject: Subject, kicks: xr.Dataset) -> Finding:
+def deciding_neurons(subject: Subject, kicks: xr.Dataset, until: float = np.inf) -> Finding:
     """The neurons at which the smallest kicks turn misses into catches, from `kick_neurons`.
 
     Mere damage can turn a catch into a miss, so that direction doesn't count. Nor do motor neurons, which
-    move the body, if there are others. The best of many neurons and times would flatter itself, so its
-    effect is measured again on fresh trials.
+    move the body, if there are others; nor kicks after `until`, which only steer. The best of many neurons
+    and times would flatter itself, so its effect is measured again on fresh trials.
     """
     inner = kicks.drop_sel(neuron=getattr(subject.brain, "motor_neurons", []), errors="ignore")
-    kicks = inner if inner.sizes["neuron"] else kicks
+    kicks = (inner if inner.sizes["neuron"] else kicks).isel(time=kicks.time.values <= until)
     shares = {side: each.mean("trial") for side, each in _rescued(kicks).items()}
     peaks = xr.concat(list(shares.values()), "side").max(["neuron", "time"]).min("side")
     size = float(next(iter(peaks.strength[peaks >= 2 * CARRIES]), peaks.strength[-1]))
-    fresh, by_side, best, again = subject.redrawn(len(subject), subject.seed + 1), {}, {}, []
+    fresh, by_side, best, again = subject.redrawn(len(subject), subject.seed + 1), {}, {}, list[float]()
     for side, each in shares.items():
         grid = each.sel(strength=size)
         peak, top = grid.max("time"), grid.isel(grid.argmax(...))
@@ -214,20 +215,21 @@ def deciding_neurons(subject: Subject, kicks: xr.Dataset) -> Finding:
         best[side] = {"neuron": int(top.neuron), "time": float(top.time)}
         retest = _rescued(probes.kick_neurons(fresh, [int(top.neuron)], [float(top.time)], [-size, size]))
         again += retest[side].values.ravel().tolist() if side in retest else []
-    verdict, statement = _localised("neurons", by_side, kicks.sizes["neuron"])
+    verdict, statement = _localised("neuron", by_side, kicks.sizes["neuron"])
     places = " and ".join(
         f"neuron {b['neuron']} at t = {b['time']:.3g} for {side}" for side, b in best.items()
     )
     evidence = (
         f"A single kick of ±{size:g} does most at {places}." if any(again) else f"Kicks went up to ±{size:g}."
     )
+    evidence += f" Kicks after t = {until:.3g} are not counted." if until < subject.duration else ""
     measure = "Share of fresh misses that the best kick turns into catches"
     details = {"neurons": by_side, "kick": size, "most_sensitive": best}
     return Finding("neurons", verdict, statement, evidence, measure, share_of(again), details)
 
 
 def binary_sensing(subject: Subject, binary: xr.Dataset) -> Finding:
-    """Whether the decision survives without distances, from `make_binary`. The best level is tested afresh."""
+    """Whether the decision survives without distances, from `make_binary`. Its best level is retested."""
 
     def told(data: Any, tested: Subject) -> np.ndarray:
         return sign * -np.diff(_by_twin(tested, data))[..., 0]

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from enactlab.analysis.findings.base import Finding, listed, sentence
+from enactlab.analysis.findings.base import Finding, listed
 from enactlab.analysis.stats import Estimate, mean_of
 
 SHARE = 0.2  # of the largest loss: what a part must cost to count as needed
@@ -19,6 +19,14 @@ def _needed(loss: xr.DataArray, scale: float) -> list[int]:
     return [k for k, row in enumerate(loss.values) if _costs(mean_of(row), SHARE * scale)]
 
 
+def _all_or(noun: str, needed: list[int], count: int) -> str:
+    """The shorter way to name some parts."""
+    spare = sorted({*range(count)} - {*needed})
+    if not spare:
+        return f"every {noun}" if count > 1 else f"its {noun}"
+    return f"all but {listed(noun, spare)}" if len(spare) < len(needed) / 2 else listed(noun, needed)
+
+
 def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
     """Whether the score depends on sensing, and on which sensors, from `blind_sensors`."""
     effect, losses = mean_of(blinded.blindfolded), blinded.loss.mean("trial").values
@@ -27,10 +35,8 @@ def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
         verdict, statement = "none", "It does no better with its sensors than without them."
     elif not needed:
         verdict, statement = "redundant", "It uses its sensors, but can do without any one of them."
-    elif len(needed) == len(losses):
-        verdict, statement = "needed", "It needs every sensor." if len(losses) > 1 else "It needs its sensor."
     else:
-        verdict, statement = "needed", f"It needs {listed('sensor', needed)}, and can spare any other."
+        verdict, statement = "needed", f"It needs {_all_or('sensor', needed, len(losses))}."
     evidence = f"Blinding one sensor costs from {losses.min():.2f} to {losses.max():.2f} of score."
     evidence = evidence if len(losses) > 1 else "The sensor was held at 0."
     details = {"sensors": needed, "loss": losses}
@@ -38,18 +44,16 @@ def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
 
 
 def reliance_on_neurons(held: xr.Dataset, connections: xr.Dataset | None = None) -> Finding:
-    """The neurons and connections that the score depends on, from `lesion_neurons` and `lesion_connections`."""
+    """The neurons and connections that the score needs, from `lesion_neurons` and `lesion_connections`."""
     losses, how = (
         held.loss.mean("trial").values,
         {"mean": "Held at its mean", "silenced": "Silenced"}[held.lesion],
     )
     needed = _needed(held.loss, losses.max())
-    spare = sorted({*range(len(losses))} - {*needed})
     if not needed:
         verdict, statement = "none", "No single neuron matters to its score."
     else:
-        verdict = "needed"
-        statement = sentence(f"it needs {listed('neuron', needed) if spare else 'every neuron'}")
+        verdict, statement = "needed", f"It needs {_all_or('neuron', needed, len(losses))}."
     evidence = f"{how}, a neuron costs from {losses.min():.2f} to {losses.max():.2f} of score."
     details = {"lesion": held.lesion, "neurons": needed, "loss": losses}
     if connections is not None and needed:
@@ -76,7 +80,7 @@ def noise_tolerance(noisy: xr.Dataset, gain: float) -> Finding:
     level = noisy.level.values[np.abs(noisy.level.values - 0.3).argmin()]
     verdict = "fragile" if any(limit and limit <= 0.1 for limit in limits.values()) else "robust"
     statement = "A little noise undoes it." if verdict == "fragile" else "It bears a little noise."
-    evidence = f"Half of what its sensors earn is lost at noise, in units of the signal's spread, of {' or '.join(parts)}."
+    evidence = f"Noise costs half of what its sensors earn at {' or '.join(parts)}, in units of their spread."
     effect = mean_of(noisy.loss.sel(port=port, level=level))
     return Finding(
         "noise",
@@ -99,7 +103,8 @@ def knowledge(information: xr.Dataset) -> Finding:
     peak = excess.isel(excess.argmax(...))
     effect = Estimate(float(peak), np.nan, np.nan, information.trials)
     carrying = excess > 0.1 * total  # well above chance, since many neurons are tried
-    evidence = f"There are {total:.2f} bits to know, and shuffled labels give at most {float(about.ceiling.max()):.2f}."
+    chance = float(about.ceiling.max())
+    evidence = f"There are {total:.2f} bits to know, and shuffled labels give at most {chance:.2f}."
     if not carrying.any():
         return Finding(
             "information",
@@ -113,7 +118,7 @@ def knowledge(information: xr.Dataset) -> Finding:
         float(about.time[carrying.any("source")][0]),
         about.source[carrying.any("time")].values.tolist(),
     )
-    statement = f"From t = {first:.3g}, its state correlates with the trial's {name}, in {len(carriers)} of {count} neurons."
+    statement = f"From t = {first:.3g}, its state tells of the {name}, in {len(carriers)} of {count} neurons."
     measure = f"Most bits above the shuffle, in {peak.source.item()} at t = {float(peak.time):.3g}"
     evidence += " Information need not be used: kicks and lesions test that."
     return Finding(

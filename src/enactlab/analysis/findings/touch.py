@@ -12,8 +12,8 @@ _FEWEST = 10
 
 
 def decisive(contacts: pd.DataFrame) -> pd.DataFrame:
-    """The contacts that a threshold would have to explain. A shadow moves off by itself, so it is left out."""
-    return contacts[(contacts["object"] != "shadow") & contacts["stayed"].notna()]
+    """The contacts that a threshold would have to explain. A shadow moves off by itself, so it is not one."""
+    return contacts[(contacts["object"] != "shadow") & contacts["ended"] & contacts["stayed"].notna()]
 
 
 def _best_band(durations: np.ndarray, stayed: np.ndarray) -> tuple[float, float]:
@@ -82,13 +82,14 @@ def resizing(resized: xr.Dataset) -> Finding:
     """Whether a change of size just before one contact changes what follows, from `resize_before_contact`."""
     thing = {"static": "the static object", "partner": "the avatars"}[resized.what]
     topic, change = f"resize_{resized.what}", f"Resizing {thing} before contact {resized.number} (from 0)"
-    stayed = resized.stayed.fillna(0).where(
-        resized.score.notnull(), drop=True
-    )  # a missed contact is a departure
+    stayed = resized.stayed.dropna("trial")
     measure = "Range of the share that stay"
-    if stayed.sizes["trial"] < _FEWEST or not stayed.size:
-        evidence = f"Only {int(resized.score[0].count())} trials have that contact."
+    if stayed.sizes["trial"] < _FEWEST:
+        evidence = f"Only {stayed.sizes['trial']} trials have that contact."
         return Finding(topic, "none", f"{change} could not be tested.", evidence, measure, mean_of([]))
+    if not resized.loss.fillna(0).any():  # as where sizes only say what counts as a contact
+        evidence = "Every trial ends with the same score."
+        return Finding(topic, "none", f"{change} changes nothing.", evidence, measure, mean_of([]))
     rates, scores = stayed.mean("trial").values, resized.score.mean("trial").values
     least, most = int(rates.argmin()), int(rates.argmax())
     effect = rate_difference(stayed.values[most] - stayed.values[least])
@@ -97,7 +98,7 @@ def resizing(resized: xr.Dataset) -> Finding:
         verdict
     ]
     evidence = " ".join(
-        f"At size {float(resized.width[k]):g} it stays in {rates[k]:.0%} of trials and scores {scores[k]:.2f}."
+        f"At size {float(resized.width[k]):g} it stays in {rates[k]:.0%} of trials, scoring {scores[k]:.2f}."
         for k in sorted({least, most})
     )
     details = {"sizes": resized.width.values, "stayed": rates, "score": scores}

@@ -1,4 +1,4 @@
-"""Probes that act on the agent itself, in any world. Where there are several bodies, all are treated alike."""
+"""Probes that act on the agent itself, in any world. All bodies are treated alike."""
 
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from enactlab.errors import EnactlabError, suggest
 
 Lesion = Literal["silenced", "mean"]
 LESIONS: tuple[Lesion, ...] = ("silenced", "mean")
+MAX_CONNECTIONS = 2500
 KICKS = (-9.0, -3.0, -1.0, 1.0, 3.0, 9.0)
 NOISE = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
@@ -94,18 +95,17 @@ def lesion_connections(subject: Subject, how: Lesion) -> xr.Dataset:
     brain = subject.brain
     if not isinstance(brain, CTRNN) or not np.any(brain.weights):
         raise EnactlabError("This probe needs a CTRNN with connections between its neurons.")
-    source, target = np.nonzero(brain.weights)
+    weights = np.array(brain.weights)
+    source, target = np.nonzero(weights)
+    if len(source) > MAX_CONNECTIONS:
+        raise EnactlabError(f"This probe takes up to {MAX_CONNECTIONS:,} connections, not {len(source):,}.")
     carried = np.zeros(len(source))
     if _checked(how) == "mean":
         outputs = brain.outputs(_visited(subject, "brain.y", brain.size)).mean(axis=0)
-        carried = np.array(brain.weights)[source, target] * outputs[source]
-    result = subject.sweep(
-        lambda t: [
-            Intervention("brain.weights", 0.0, index=t.connection),
-            Intervention("brain.drive", carried[t.connection], "add", index=target[t.connection]),
-        ],
-        connection=np.arange(len(source)),
-    )
+        carried = weights[source, target] * outputs[source]
+    drive = brain.parameters()["drive"] + np.eye(brain.size)[target] * carried[:, None]
+    cut = weights[source, target] * (1 - np.eye(len(source)))
+    result = subject.vary("connection", {"brain.weights": cut, "brain.drive": drive})
     return result.assign_coords(source=("connection", source), target=("connection", target)).assign_attrs(
         lesion=how
     )

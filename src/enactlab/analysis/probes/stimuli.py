@@ -19,7 +19,7 @@ def _opposite(subject: Subject, t: Any) -> dict[str, np.ndarray]:
 
 
 def swap_shape(subject: Subject, times: ArrayLike | None = None) -> xr.Dataset:
-    """At each time, turn the object into the other kind. Its width changes too if the kinds' widths differ."""
+    """At each time, turn the object into the other kind. Its width changes too if the kinds' do."""
     return subject.sweep(
         lambda t: [Intervention(name, value, start=t.time) for name, value in _opposite(subject, t).items()],
         time=subject.times(44) if times is None else times,

@@ -16,8 +16,9 @@ from enactlab.engine.layout import Variable
 from enactlab.engine.trials import Batch
 from enactlab.errors import EnactlabError
 
+TRIALS = 256
 MAX_TRIALS = 5_000_000  # in one sweep
-_BATCH_CELLS = 8_000_000  # recorded at once
+_BATCH_CELLS = 4_000_000  # recorded at once
 Design = Callable[[Any], Sequence[Intervention]]
 
 
@@ -65,7 +66,7 @@ class Subject:
         self,
         world: World,
         brain: Brain,
-        trials: Any = 200,
+        trials: Any = TRIALS,
         *,
         seed: int = 0,
         jobs: int | None = None,
@@ -163,7 +164,7 @@ class Subject:
 
     @cached_property
     def baseline(self) -> Columns:
-        """The untouched trials' outcomes. An object is `caught` if it lands within half of `max_separation`."""
+        """The untouched trials' outcomes. An object is `caught` within half of `max_separation`."""
         return self._measures(self.simulator.run(self.trials))
 
     def sweep(
@@ -208,6 +209,16 @@ class Subject:
             t = SimpleNamespace(**(table | grid))
             result = self.simulator.run(table, interventions=design(t) if design else (), record=record)
             batches.append(self._measures(result) | (measure(result.record, t) if measure else {}))
+        return self._labelled(coords, batches)
+
+    def vary(self, axis: str, parameters: Columns) -> xr.Dataset:
+        """Like `sweep`, along an axis of the rows of `parameters`, such as `brain.weights`."""
+        result = self.simulator.run(self.trials, genomes=parameters)
+        coords = {axis: np.arange(len(result) // len(self)), "trial": np.arange(len(self))}
+        return self._labelled(coords, [self._measures(result)])
+
+    def _labelled(self, coords: Columns, batches: list[Columns]) -> xr.Dataset:
+        shape = tuple(map(len, coords.values()))
         data = {
             name: np.concatenate([batch[name] for batch in batches]).reshape(shape) for name in batches[0]
         }
@@ -215,7 +226,9 @@ class Subject:
             data["loss"] = self.baseline["score"] - data["score"]
         if "caught" in data:
             data["flipped"] = np.abs(self.baseline["caught"] - data["caught"])
-        labels = {k: ("trial", v) for k, v in self.trials.items() if v.ndim == 1 and k not in {*axes, *data}}
+        labels = {
+            k: ("trial", v) for k, v in self.trials.items() if v.ndim == 1 and k not in {*coords, *data}
+        }
         if "caught" in data:
             labels["usually_caught"] = ("trial", self.baseline["caught"] > 0)
         if self.contrast:

@@ -13,21 +13,26 @@ from enactlab.engine import Columns, Intervention
 from enactlab.errors import EnactlabError, suggest
 
 SIZES = {"static": "static_size", "partner": "avatar_size"}
-_STEPS_AT_ONCE = 4_000_000
+_STEPS_AT_ONCE = 2_000_000
 
 
 def _with_sequels(record: xr.Dataset) -> pd.DataFrame:
-    """Body 0's contacts. `stayed` is 1 if it soon touches the same object again, and NaN if time runs out first."""
+    """Body 0's contacts. `stayed` is NaN if the trial ends too soon to tell."""
     table = contacts(record).query("body == 0")
     stop = table["start"] + table["duration"]
     again = table.groupby(["trial", "object"])["start"].shift(-1) - stop < BOUT_GAP
-    known = again | (stop + BOUT_GAP <= float(record.time[-1]))
+    time_left = float(record.time[-1]) - stop
+    stayed = again | ((time_left == 0) & (table["duration"] >= BOUT_GAP))
+    known = stayed | (time_left >= BOUT_GAP)
     free_since = stop.groupby(table["trial"]).shift(fill_value=0.0)
-    return table.assign(stayed=again.astype(float).where(known), free_since=free_since)
+    return table.assign(stayed=stayed.astype(float).where(known), ended=time_left > 0, free_since=free_since)
 
 
 def natural_contacts(subject: Subject) -> pd.DataFrame:
-    """The contacts of the untouched trials, with whether the agent `stayed` for another with the same object."""
+    """The untouched trials' contacts, as from `analysis.contacts`, and what came of each.
+
+    The agent `stayed` if it soon touched the same object again, or if a long contact never `ended`.
+    """
     subject.need("touching")
     size, tables = max(1, _STEPS_AT_ONCE // subject.world.steps), []
     for first in range(0, len(subject), size):
@@ -44,7 +49,7 @@ def resize_before_contact(
 
     `number` counts the contacts of an encounter from 0, so 2 is the paper's third. The change comes halfway
     between that contact and the one before, and lasts. The result has the changed contact's `duration` and
-    whether the agent `stayed`. A trial that has no such contact gives NaN.
+    whether the agent `stayed`: both 0 if it now misses the object. A trial with no such contact gives NaN.
     """
     if what not in SIZES:
         raise EnactlabError(f"'{what}' can't be resized. {suggest(what, SIZES)}")
@@ -64,7 +69,8 @@ def resize_before_contact(
         changed = firsts(
             table[table["start"] + table["duration"] > when[t.trial][table["trial"]]], len(t.trial)
         )
-        return {name: changed[name].to_numpy(float) for name in ("duration", "stayed")}
+        missed = changed["start"].isna().to_numpy()
+        return {name: np.where(missed, 0.0, changed[name].to_numpy(float)) for name in ("duration", "stayed")}
 
     usual = getattr(subject.world, SIZES[what])
     result = subject.sweep(
