@@ -3,8 +3,10 @@
 Trial columns, genomes, interventions and recording all name cells, so none of them needs a recompile.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +51,7 @@ class Variable:
     declared: Any
     dim: str
 
-    @property
+    @cached_property
     def cells(self) -> np.ndarray:
         return np.arange(self.start, self.start + self.size)
 
@@ -65,6 +67,10 @@ class Variable:
             first = self.declared.values
             cells = np.ascontiguousarray(cells).view(first.dtype)[:, : first.size]
         return cells.reshape(len(cells), *self.shape)
+
+
+def cells_of(variables: Iterable[Variable]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, int), *(variable.cells for variable in variables)])
 
 
 def _constant(about: dict[str, Any]) -> bool:
@@ -117,6 +123,9 @@ class Layout:
         self.image = np.concatenate(self._chunks)
         own = {v.name: v for v in self.variables if v.owner == "world"}
         self.shareable = np.isin(np.arange(len(self.image)), np.concatenate(self._shared))
+        # The brains' streams are numbered last, so that changing a brain leaves the others' draws alone.
+        streams = [v for v in self.variables if isinstance(v.declared, Stream)]
+        self.streams = sorted(streams, key=lambda v: v.owner == "brain")
         self.categorical = {v.start for name, v in own.items() if name in world.categories}
         self.done = own["done"].start if "done" in own else -1
         self._found: dict[str, list[Variable]] = {}

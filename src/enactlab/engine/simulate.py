@@ -1,6 +1,6 @@
 """Running trials: from a world, brains and a table to a `Result`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from enactlab.engine import loop
 from enactlab.engine.fields import Array, Object, Stream
 from enactlab.engine.interventions import Intervention, as_edits
-from enactlab.engine.layout import Layout, Stage, Variable
+from enactlab.engine.layout import Layout, Stage, Variable, cells_of
 from enactlab.engine.parts import Brain, World, seat
 from enactlab.engine.result import Result, Samples
 from enactlab.engine.trials import Batch
@@ -18,10 +18,6 @@ from enactlab.errors import EnactlabError
 
 MAX_WORK = 1e13  # trials × steps
 MAX_BYTES = 4e9  # of a record, or of the final states
-
-
-def _cells(variables: Iterable[Variable]) -> np.ndarray:
-    return np.concatenate([np.zeros(0, int), *(variable.cells for variable in variables)])
 
 
 class Simulator:
@@ -69,7 +65,7 @@ class Simulator:
         edits = as_edits(interventions, world, layout, count, batch.first_value)
         kept = [v for v in self._state if v.owner == "world" or (keep_brains and v.owner == "brain")]
         recorded, steps = self._to_record(record, every, times, count)
-        final_cells, record_cells = _cells(kept), _cells(v for each in recorded.values() for v in each)
+        final_cells, record_cells = cells_of(kept), cells_of(v for each in recorded.values() for v in each)
         if 8 * count * max(len(final_cells), len(steps) * len(record_cells)) > MAX_BYTES:
             raise EnactlabError("The results would pass the limit of 4 GB. Record less, or run fewer trials.")
 
@@ -108,8 +104,7 @@ class Simulator:
             states[variable.body][variable.name] = objects.get(variable.start) or variable.unpack(cells)
             at += variable.size
         final = states.pop(None)
-        columns = {name.removeprefix("world."): values for name, values in batch.table.items()}
-        outcomes = world.outcomes(SimpleNamespace(**(vars(world) | columns | final)))
+        outcomes = world.outcomes(SimpleNamespace(**(vars(world) | batch.table | final)))
         samples = Samples(steps * world.dt, recorded, job.record) if recorded else None
         return Result(
             world, batch.table, outcomes, final, list(states.values()), batch.seeds, self.way, samples

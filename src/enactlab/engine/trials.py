@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from enactlab.engine.fields import Array, Object, Stream
+from enactlab.engine.fields import Array, Object
 from enactlab.engine.interventions import encode
-from enactlab.engine.layout import Layout
+from enactlab.engine.layout import Layout, cells_of
 from enactlab.engine.parts import Columns, World
 from enactlab.engine.random import stream_starts, trial_seeds
 from enactlab.errors import EnactlabError
@@ -35,7 +35,8 @@ def _prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
     count = _within_limit(lengths.pop() if lengths else count)
     table = {}
     for name, values in given.items():
-        if name.removeprefix("world.") in _SHARED:
+        name = name.removeprefix("world.")
+        if name in _SHARED:
             raise EnactlabError(f"'{name}' is the same in all trials of a batch. Set it on the world.")
         numbers = encode(world, name, values if values.ndim else np.full(count, values))
         if not np.isfinite(numbers).all():
@@ -53,15 +54,18 @@ def _cell_table(
     world: World, layout: Layout, table: Mapping[str, np.ndarray], count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells that the table's columns name, and their values with one row an entry of the table."""
-    cells, blocks = [np.zeros(0, int)], [np.zeros((count, 0))]
-    for name, values in table.items():
-        for variable in layout.find(name):
-            block = encode(world, variable.name, values)[:count].reshape(count, -1)
-            if block.shape[1] not in (1, variable.size) or isinstance(variable.declared, Array | Object):
-                raise EnactlabError(f"'{name}' needs {variable.size} numbers a trial, not {block.shape[1]}.")
-            cells.append(variable.cells)
-            blocks.append(np.broadcast_to(block, (count, variable.size)))
-    return np.concatenate(cells), np.ascontiguousarray(np.hstack(blocks))
+    named = [(variable, values) for name, values in table.items() for variable in layout.find(name)]
+    cells = cells_of(variable for variable, _ in named)
+    numbers, at = np.empty((count, len(cells))), 0
+    for variable, values in named:
+        block = encode(world, variable.name, values).reshape(count, -1)
+        if block.shape[1] not in (1, variable.size) or isinstance(variable.declared, Array | Object):
+            raise EnactlabError(
+                f"'{variable.name}' needs {variable.size} numbers a trial, not {block.shape[1]}."
+            )
+        numbers[:, at : at + variable.size] = block
+        at += variable.size
+    return cells, numbers
 
 
 class Batch:
@@ -80,9 +84,7 @@ class Batch:
         seeds = table["seed"] if "seed" in table else trial_seeds(seed, count)
         cells, columns = _cell_table(world, layout, {k: v for k, v in table.items() if k != "seed"}, count)
         self.noisy = noisy or any(name.endswith("_noise") for name in table)
-        # The engine's and the world's streams come first, so that changing the brain leaves their draws alone.
-        streams = [v for v in layout.variables if isinstance(v.declared, Stream)]
-        for number, stream in enumerate(sorted(streams, key=lambda v: v.owner == "brain")):
+        for number, stream in enumerate(layout.streams):
             if self.noisy or stream.owner != "engine":
                 cells, columns = (
                     np.append(cells, stream.cells),
@@ -92,14 +94,16 @@ class Batch:
         copies = max(map(len, genomes.values()), default=1)
         self.genome_cells, self.genomes = _cell_table(world, layout, genomes, copies)
         self.count = _within_limit(count * copies)
-        self.genome_of = np.repeat(np.arange(copies), count)
+        self.genome_of, trial_of = np.divmod(np.arange(self.count), count)
 
         def repeated(values: np.ndarray) -> np.ndarray:
-            return values if copies == 1 else np.tile(values, (copies,) + (1,) * (values.ndim - 1))
+            return values if copies == 1 else values.take(trial_of, axis=0)
 
         self.table = {name: repeated(values) for name, values in table.items()}
         self.seeds, self.cells, self.columns = repeated(seeds), cells, repeated(columns)
-        self.kinds = [self.columns[:, k] for k, cell in enumerate(cells) if cell in layout.categorical]
+        self.kinds = [
+            self.columns[:, k] for k, cell in enumerate(cells.tolist()) if cell in layout.categorical
+        ]
         self._image = layout.image
 
     def first_value(self, cell: np.ndarray) -> np.ndarray:

@@ -90,7 +90,7 @@ class Runner:
 
         # Pieces of about 30 ms balance the load, and keep Ctrl-C quick.
         width, count = self._width, len(job.order)
-        size = width * max(1, min(-(-count // (width * self.jobs * 4)), 200_000 // job.steps))
+        size = width * max(1, min(-(-count // (width * (4 * self.jobs - 3))), 200_000 // job.steps))
         pieces = [job.order[first : first + size] for first in range(0, count, size)]
         try:
             share(work, pieces, self.jobs, lambda: job.cancelled.fill(True), long=job.steps > 500_000)

@@ -1,11 +1,11 @@
 """The search loop: generations, stages, restarts, and the choice of champions on validation trials."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 import numpy as np
 
-from enactlab.engine import World
+from enactlab.engine import Brain, World
 from enactlab.errors import EnactlabError
 from enactlab.search.genes import Encoding
 from enactlab.search.objective import Objective, Score, rank_weighted_mean
@@ -40,7 +40,7 @@ class Evolution:
 
         A search that carries on from another takes a new `phase`, and so meets new training trials.
         """
-        self.search, self.seed, self.start, self.genes, self.phase = search, seed, start, encoding.size, phase
+        self.encoding, self.search, self.seed, self.start, self.phase = encoding, search, seed, start, phase
         judged_in = judged_in or world
         easier = [world.replace(stage.world) for stage in search.stages]
         self._training = [Objective(each, encoding, score, jobs) for each in (*easier, world)]
@@ -52,22 +52,28 @@ class Evolution:
             for each in (*easier, judged_in)
         ]
         self.generation, self.restart = 0, -1
-        self.champions, self.scores = np.zeros((0, self.genes)), np.zeros(0)
+        self.champions, self.scores = np.zeros((0, self.encoding.size)), np.zeros(0)
         self.history: list[list[float]] = []
         self._begin()
-        if start is not None:
-            self._consider(start, self._validate(start, len(easier)))
+        if start is not None or not search.generations:
+            first = self.optimiser.best() if start is None else start
+            self._consider(first, self._validate(first, len(easier)))
 
     def _begin(self) -> None:
         self.restart += 1
         self.stage, self.mark, self.marked_at = 0, -np.inf, self.generation
         rng = generator(self.seed, Draw.START, self.phase, self.restart)
-        self.optimiser = self.search.optimiser(rng, self.genes, self.start)
+        self.optimiser = self.search.optimiser(rng, self.encoding.size, self.start)
 
     @property
     def finished(self) -> bool:
         target = np.inf if self.search.target is None else self.search.target
         return self.generation >= self.search.generations or self.best_score >= target
+
+    @property
+    def agents(self) -> list[Brain]:
+        """The champions as brains."""
+        return [self.encoding.brain(genome) for genome in self.champions]
 
     @property
     def best_score(self) -> float:
@@ -145,3 +151,12 @@ class Evolution:
         for name in self._SAVED:
             setattr(self, name, state[name] if name in ("champions", "scores") else state[name].tolist())
         self.optimiser.restore({k.removeprefix("optimiser."): v for k, v in state.items() if "." in k})
+
+
+def joined_history(phases: Sequence[Evolution]) -> np.ndarray:
+    """One row a validation, with the columns of `HISTORY`. Generations and restarts count on through phases."""
+    blocks, before = [], np.zeros(len(HISTORY))
+    for phase in phases:
+        blocks.append(np.reshape(phase.history, (-1, len(HISTORY))) + before)
+        before[:2] += phase.generation, phase.restart + 1
+    return np.vstack(blocks)

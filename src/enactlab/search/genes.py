@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,18 +22,24 @@ class Block:
     high: np.ndarray
     exponential: bool = False
 
-    def _ends(self) -> tuple[np.ndarray, np.ndarray]:
-        return (np.log(self.low), np.log(self.high)) if self.exponential else (self.low, self.high)
+    @cached_property
+    def _scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """The middle of each range, and half of its length."""
+        low, high = (np.log(self.low), np.log(self.high)) if self.exponential else (self.low, self.high)
+        return 0.5 * (high + low), 0.5 * (high - low)
 
     def decode(self, genomes: np.ndarray) -> np.ndarray:
-        low, high = self._ends()
-        values = 0.5 * (high + low) + 0.5 * (high - low) * genomes[..., self.gene]
-        return np.clip(np.exp(values) if self.exponential else values, self.low, self.high)
+        values = self._scale[0] + self._scale[1] * genomes[..., self.gene]
+        return np.clip(np.exp(values), self.low, self.high) if self.exponential else values
 
     def encode(self, values: np.ndarray, genome: np.ndarray) -> None:
-        (low, high), free = self._ends(), self.low < self.high
-        values = (np.log(values) if self.exponential else values)[free]
-        genome[self.gene[free]] = np.clip((2 * values - (high + low)[free]) / (high - low)[free], -1, 1)
+        """Set this block's genes in `genome` to those that come nearest to `values`."""
+        (middle, half), free = self._scale, self.low < self.high
+        values = np.log(values) if self.exponential else values
+        genome[self.gene[free]] = np.clip((values - middle)[free] / half[free], -1, 1)
+
+    def only(self, kept: np.ndarray) -> "Block":
+        return Block(self.name, self.gene[kept], self.low[kept], self.high[kept], self.exponential)
 
 
 class Encoding:

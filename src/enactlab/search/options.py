@@ -26,8 +26,8 @@ class Stage(Settings):
 class Search(Settings):
     method: Literal["cmaes", "beer", "microbial"] = "cmaes"
     """CMA-ES, Beer's mutation-only GA, or the microbial GA on a ring of demes."""
-    generations: int = Field(2000, ge=1, le=10_000_000)
-    """The most generations to run, all restarts together."""
+    generations: int = Field(2000, ge=0, le=10_000_000)
+    """The most generations to run, all restarts together. With 0, the starting agent is only tested."""
     target: float | None = None
     """Stop early once the champion's validation score reaches this."""
     population: int = Field(64, ge=4, le=100_000)

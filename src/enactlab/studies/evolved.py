@@ -1,20 +1,22 @@
 """What all studies that evolve an agent share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import BeforeValidator, PlainSerializer, field_validator
 
 from enactlab.analysis.stats import mean_of
+from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Brain, Result, Simulator, World, simulate
 from enactlab.errors import EnactlabError
 from enactlab.search import cmaes
 from enactlab.search.circuit import Circuit
-from enactlab.search.evolution import Draw, Evolution, generator
+from enactlab.search.evolution import Draw, Evolution, generator, joined_history
 from enactlab.search.genes import Encoding
-from enactlab.search.objective import scores_of
+from enactlab.search.objective import Objective, scores_of
 from enactlab.search.options import Search
+from enactlab.search.pruning import Pruning, prune
 from enactlab.search.step_check import StepCheck, with_fine_step
 from enactlab.studies import code
 from enactlab.studies.base import Arrays, Context, SavedAgent, SeedRun, Study
@@ -32,6 +34,7 @@ ScoreFunction = Annotated[
 class Evolved(Study):
     brain: Circuit = Circuit()
     search: Search = Search()
+    prune: Pruning = Pruning()
     start: SavedAgent = None
     """An agent file to start the search from, such as "earlier-run/seed-1/agent.json"."""
     score: ScoreFunction = None
@@ -53,6 +56,9 @@ class Evolved(Study):
         return self.brain.encoding(self.world.sensors, self.world.motors)
 
     def training_world(self) -> World:
+        return self.world
+
+    def validation_world(self) -> World:
         return self.world
 
     def check(self) -> None:
@@ -77,35 +83,73 @@ class Evolved(Study):
             raise EnactlabError(
                 "A generation or the final test would pass the limit of 1e11 steps. Shorten the trials."
             )
+        if self.prune.enabled and not isinstance(encoding.template, CTRNN):
+            raise EnactlabError("Only a CTRNN can be pruned.")
         if self.start is not None:
             encoding.encode(self.start)
 
-    def evolution(self, context: Context, encoding: Encoding, start: Brain | None, **more: Any) -> Evolution:
-        genome = None if start is None else encoding.encode(start)
-        options = {"judged_in": self.world, "start": genome, "score": self.score, "jobs": context.jobs}
+    def evolution(
+        self, context: Context, encoding: Encoding, start: Brain | None, phase: int = 0
+    ) -> Evolution:
         return Evolution(
-            self.training_world(), encoding, more.pop("search", self.search), context.seed, **options, **more
-        )
+            self.training_world(), encoding, self.search, context.seed, judged_in=self.validation_world(),
+            start=None if start is None else encoding.encode(start), score=self.score, jobs=context.jobs, phase=phase,
+        )  # fmt: skip
+
+    def phases(self, context: Context) -> Iterator[Evolution]:
+        """The searches of one seed. Each is run to its end before the next is asked for."""
+        yield from self._search_and_prune(context, self.start)
+
+    def _search_and_prune(self, context: Context, start: Brain | None, phase: int = 0) -> Iterator[Evolution]:
+        yield (first := self.evolution(context, self.encoding(), start, phase))
+        if self.prune.enabled:
+            world = self.validation_world()
+            trials = world.draw(generator(context.seed, Draw.VALIDATION), self.search.validation_trials)
+            objective = Objective(world, first.encoding, self.score, context.jobs)
+            encoding, agent = prune(
+                objective, first.champions[0], trials or self.search.validation_trials, self.prune.tolerance
+            )
+            search = self.search.replace(generations=self.prune.generations, stages=())
+            yield self.model_copy(update={"search": search}).evolution(context, encoding, agent, phase + 1)
+
+    def planned_generations(self) -> int:
+        return self.search.generations + self.prune.enabled * self.prune.generations
 
     def run_seed(self, context: Context) -> SeedRun:
-        encoding = self.encoding()
-        evolution = self.evolution(context, encoding, self.start)
-        if context.restored:
-            evolution.restore(context.restored)
-        while not evolution.finished:
-            evolution.advance()
-            context.checkpoint(evolution.state)
-            words = f"generation {evolution.generation}, validation {evolution.best_score:.3f}"
-            context.progress(evolution.generation / self.search.generations, words)
-        agent, *others = map(encoding.brain, evolution.champions)
+        done: list[Evolution] = []
+
+        def state() -> Arrays:
+            return {f"{k}/{name}": v for k, each in enumerate(done) for name, v in each.state().items()}
+
+        for number, evolution in enumerate(self.phases(context)):
+            saved = {
+                k.partition("/")[2]: v
+                for k, v in (context.restored or {}).items()
+                if k.startswith(f"{number}/")
+            }
+            if saved:
+                evolution.restore(saved)
+            before = sum(each.search.generations for each in done)
+            done.append(evolution)
+            while not evolution.finished:
+                evolution.advance()
+                context.checkpoint(state)
+                words = f"generation {evolution.generation}, validation {evolution.best_score:.3f}"
+                context.progress((before + evolution.generation) / self.planned_generations(), words)
+
+        agent, *others = done[-1].agents
         run = self.test(agent, context)
-        run.metrics |= {
-            "validation": evolution.best_score,
-            "generations": evolution.generation,
-            "restarts": evolution.restart,
-        }
-        run.data["history"] = np.array(evolution.history)
         run.others = {f"agent-{rank}": other for rank, other in enumerate(others, 1)}
+        run.data["history"] = joined_history(done)
+        run.metrics |= {
+            "validation": done[-1].best_score,
+            "generations": sum(each.generation for each in done),
+            "restarts": sum(each.restart for each in done),
+        }
+        if self.prune.enabled and isinstance(agent, CTRNN):
+            run.others["unpruned"] = done[-2].agents[0]
+            connections = np.count_nonzero(agent.weights) + np.count_nonzero(agent.input_weights)
+            run.metrics |= {"neurons": agent.size, "connections": connections}
         return run
 
     def test(self, agent: Brain, context: Context) -> SeedRun:

@@ -166,9 +166,8 @@ class Falling(World):
         s.object_y = fma(-s.fall_speed, s.dt, s.object_y)
 
     def usual_width(self, shape: np.ndarray) -> np.ndarray:
-        return np.select(
-            [shape == name for name in SHAPES], [getattr(self, f"{name}_width") for name in SHAPES]
-        )
+        other = np.where(shape == "diamond", self.diamond_width, self.line_width)
+        return np.where(shape == "circle", self.circle_width, other)
 
     def _trials(
         self, rng: np.random.Generator, kind: np.ndarray, place: np.ndarray, size: np.ndarray
@@ -190,7 +189,7 @@ class Falling(World):
         # Trials come in sets that differ in kind alone. Distances from the agent are spread evenly, on random
         # sides, because a mirror-symmetric agent would learn nothing from the same distance on both.
         sets = -(-count // self.kinds)
-        place = 0.5 + 0.5 * _spread(rng, sets) * rng.choice((-1, 1), sets)
+        place = 0.5 + _spread(rng, sets) * (rng.integers(2, size=sets) - 0.5)
         member = np.arange(count) // self.kinds
         return self._trials(rng, np.arange(count), place[member], _spread(rng, sets)[member])
 
