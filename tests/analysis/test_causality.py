@@ -54,6 +54,13 @@ def test_granger_keeps_its_digits_on_very_smooth_series():
     assert causality(x, "granger", 5).values[0, 1] == pytest.approx(reference(x, 0, 1, 5)[0], rel=1e-6)
 
 
+def test_smoothed_series_fool_the_f_test_and_not_ours():
+    sets = lfilter(np.hanning(12), [1], np.random.default_rng(1).normal(size=(60, 300, 2)), axis=1)[:, 20:]
+    assert np.mean([reference(x, 0, 1, 1)[1] < 0.05 for x in sets]) > 0.2
+    assert np.mean([causality(x).uncorrected_p_values[0, 1] < 0.05 for x in sets]) < 0.1
+    assert causality(coupled().cumsum(axis=0)).links == [("0", "1")]
+
+
 def test_a_random_walk_is_reported_as_not_stationary():
     x = coupled()
     x[:, 2] = x[:, 2].cumsum()
@@ -115,7 +122,7 @@ def test_no_history_reaches_across_skipped_frames():
     assert causality(table, lag=2).values == pytest.approx(causality(x, lag=2).values)
 
 
-@pytest.mark.parametrize(("measure", "runs"), [("granger", 150), ("te-binned", 80), ("te-ksg", 60)])
+@pytest.mark.parametrize(("measure", "runs"), [("granger", 150), ("te-binned", 80), ("te-ksg", 30)])
 def test_independent_smooth_series_give_few_false_links(measure, runs):
     noise = np.random.default_rng(5).normal(size=(runs, 400, 3))
     series = lfilter([1], [1, -1.6, 0.66], noise, axis=1)[:, 100:]

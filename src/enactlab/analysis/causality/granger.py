@@ -4,18 +4,23 @@ Series are shaped (signal, sample), with NaN for a gap. Every regression is read
 R of [1, regressors, y]: the squares of R's last column are what each regressor in turn adds to the fit.
 """
 
+from functools import cache
+
 import numpy as np
+from scipy.linalg import toeplitz
 from scipy.special import fdtrc
 
 MAX_ORDER = 30
-"""The longest history of its own that a target is given in a test."""
+"""The longest history that is tried in judging a signal's memory."""
+SLOW = 150
+"""Two squared Dickey-Fuller statistics that sum to less mean few independent stretches of data."""
 
 Term = tuple[int, int]
 """A signal and a delay."""
 
 
-def _past(signal: int, stop: int, start: int = 0) -> list[Term]:
-    return [(signal, delay + 1) for delay in range(start, stop)]
+def _past(signal: int, length: int) -> list[Term]:
+    return [(signal, delay + 1) for delay in range(length)]
 
 
 class _Regressions:
@@ -72,11 +77,18 @@ class _Regressions:
         gaps = np.flatnonzero(np.r_[True, np.isnan(self.series[signal]), True])
         rows = np.maximum(np.diff(gaps)[:, None] - 1 - np.arange(1, MAX_ORDER + 1), 0).sum(axis=0)
         affordable = (2 * rows >= rows[0]) & (rows >= 10 * np.arange(1, MAX_ORDER + 1))
-        longest = int(np.clip(affordable.sum(), 1, self.depth - 1))
+        longest = int(np.clip(affordable.sum(), 1, self.depth))
         r, n = self.factor([*_past(signal, longest), (signal, 0)])
         rss = np.cumsum(r[::-1, -1] ** 2)[::-1][2:] + 1e-24
         penalty = 2 * np.log(np.log(max(n, 3))) * np.arange(longest)
         return int(np.argmin(n * np.log(rss) + penalty)) + 1
+
+    def innovations(self, signal: int, order: int) -> np.ndarray:
+        """What a signal's own past fails to predict, with unit variance; zero where that is unknown."""
+        r, _ = self.factor([*_past(signal, order), (signal, 0)])
+        constant, *weights = np.linalg.lstsq(r[:-1, :-1], r[:-1, -1])[0]
+        errors = np.convolve(self.series[signal], np.r_[1, np.negative(weights)], "valid") - constant
+        return np.r_[np.zeros(order), np.nan_to_num(errors) / max(np.sqrt(np.nanmean(errors**2)), 1e-10)]
 
     def dickey_fuller(self, signal: int, order: int) -> tuple[float, bool]:
         """The augmented statistic (Σφ - 1) / its error, and whether it rejects a unit root at 5%."""
@@ -86,10 +98,10 @@ class _Regressions:
         statistic = float((weights @ r[:-1, -1] - 1) / max(error, 1e-12))
         return statistic, statistic < -2.86154 - 2.8903 / max(n, 1) - 4.234 / max(n, 1) ** 2  # MacKinnon
 
-    def gain(self, known: list[Term], source: int, target: int, lag: int) -> tuple[float, float]:
-        """ln(RSS0 / RSS1) for adding the source's past to `known`, and the F test's p-value."""
-        r, n = self.factor([*known, *_past(source, lag), (target, 0)])
-        freedom = n - len(known) - lag - 1
+    def gain(self, target: int, own: int, source: int, lag: int) -> tuple[float, float]:
+        """ln(RSS0 / RSS1) for adding the source's past to `own` samples of the target's, and the F test's p-value."""
+        r, n = self.factor([*_past(target, own), *_past(source, lag), (target, 0)])
+        freedom = n - own - lag - 1
         if freedom < 3:
             return np.nan, np.nan
         floor = 1e-20 * n  # below this, a residual is rounding error
@@ -98,24 +110,42 @@ class _Regressions:
         return float(np.log1p(ratio)), float(fdtrc(lag, freedom, ratio * freedom / lag))
 
 
-def granger(
-    series: np.ndarray, lag: int, pairs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Values and p-values for the `pairs`, a mask over [source, target]; then
-    each signal's Dickey-Fuller statistic and stationarity.
+def _haugh(source: np.ndarray, target: np.ndarray, lag: int) -> float:
+    """The p-value of Haugh's test: do the source's last innovations correlate with the target's?"""
+    products = np.fft.irfft(np.fft.rfft(source).conj() * np.fft.rfft(target), len(source))
+    # Rotations in time give the products' covariance, whatever autocorrelation the fits have left.
+    near, far = products[1 : lag + 1], products[lag + 1 : -lag]
+    covariance = toeplitz([far[: len(far) - h] @ far[h:] / len(far) for h in range(lag)])
+    # Gaps that the two series share leave more terms in a near product than in a far one.
+    terms = np.count_nonzero(source) * np.count_nonzero(target) / len(source)
+    covariance *= max(1, np.count_nonzero(source * target) / max(terms, 1))
+    return float(fdtrc(lag, len(far) / 2, near @ np.linalg.lstsq(covariance, near)[0] / lag))
+
+
+def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Values and p-values for `pairs`, a mask over [source, target]; each signal's Dickey-Fuller statistic;
+    and whether it is stationary.
 
     The F test assumes white residuals. So where `lag` samples don't exhaust a target's own memory, the test
-    (not the value) grants it a longer history; and as Toda and Yamamoto advise, a source with a unit root
-    brings one more delay, untested.
+    (not the value) grants it a longer history. Even then it is too lenient with series that are slow beside
+    the recording, or both smoothed: those get Haugh's test.
     """
     count = len(series)
-    fits = _Regressions(series, min(max(lag, MAX_ORDER) + 1, series.shape[1] - 1))
+    fits = _Regressions(series, min(max(lag, MAX_ORDER), series.shape[1] - 1))
     orders = [fits.order(signal) for signal in range(count)]
     statistics, stationary = zip(*map(fits.dickey_fuller, range(count), orders), strict=True)
+    innovations = cache(lambda signal: fits.innovations(signal, orders[signal]))
     values, p_values = np.full((2, count, count), np.nan)
-    for source, target in np.argwhere(pairs):
-        values[source, target], p = fits.gain(_past(target, lag), source, target, lag)
-        spare = int(not stationary[source])
-        known = _past(target, max(lag, orders[target]) + spare) + _past(source, lag + spare, lag)
-        p_values[source, target] = fits.gain(known, source, target, lag)[1] if len(known) > lag else p
+    for i, j in np.argwhere(pairs):
+        values[i, j], p_values[i, j] = fits.gain(j, lag, i, lag)
+        if np.isnan(values[i, j]):
+            continue
+        if (
+            not stationary[i]
+            or statistics[i] ** 2 + statistics[j] ** 2 < SLOW
+            or min(orders[i], orders[j]) > 3
+        ):
+            p_values[i, j] = _haugh(innovations(i), innovations(j), lag)
+        elif orders[j] > lag:
+            p_values[i, j] = fits.gain(j, orders[j], i, lag)[1]
     return values, p_values, np.array(statistics), np.array(stationary)
