@@ -17,6 +17,8 @@ _HOMES = {
     "worlds.crossing": "Crossing",
     "formats.agents": "convert load_agent save_agent",
     "studies.load": "load_study",
+    "studies.probing": "probe subject_of",
+    "studies.dynamics": "analyse_dynamics",
     "runs.folder": "Run",
     "runs.run": "init resume run",
     "runs.evaluate": "evaluate",

@@ -21,21 +21,24 @@ _REST = 1e-20
 _LOG2E = math.log2(math.e)
 
 
-def _derive(s: View) -> None:
-    for i in range(len(s.y)):
-        s._rate[i], s._slope[i] = s.dt / s.taus[i], s.gains[i] * _LOG2E
-        s._shift[i] = s._slope[i] * s.biases[i]
+def _derive(s: View, i: Any) -> None:
+    s._rate[i], s._slope[i] = s.dt / s.taus[i], s.gains[i] * _LOG2E
+    s._shift[i] = s._slope[i] * s.biases[i]
+
+
+def _output(s: View, i: Any) -> Number:
+    return sigmoid2(fma(s._slope[i], s.y[i], s._shift[i]))
+
+
+def _pull(s: View, sensors: Vector, i: Any) -> Number:
+    """τ ẏ. A trial takes it for one neuron `i` at a time, and dynamical analysis for all at once, as `...`."""
+    return inflow(s.weights, s.outputs, i, inflow(s.input_weights, sensors, i, s.drive[i])) - s.y[i]
 
 
 def _activate(s: View) -> None:
-    # From the motors back, here and in `_advance`: what the next part of the step waits for is then ready first.
+    # From the motors back, here and in `_advance`: what the next part of the step waits for is ready first.
     for i in range(len(s.y) - 1, -1, -1):
-        s.outputs[i] = sigmoid2(fma(s._slope[i], s.y[i], s._shift[i]))
-
-
-def _pull(s: View, sensors: Vector, i: int) -> Number:
-    """τ ẏ of one neuron, for stepping and for dynamical analysis alike."""
-    return inflow(s.weights, s.outputs, i, inflow(s.input_weights, sensors, i, s.drive[i])) - s.y[i]
+        s.outputs[i] = _output(s, i)
 
 
 def _advance(s: View, sensors: Vector, k: int) -> None:
@@ -131,12 +134,12 @@ class CTRNN(Brain):
 
     @staticmethod
     def reset(s: View) -> None:
-        _derive(s)
+        each(s.y, _derive, s)
         _activate(s)
 
     @staticmethod
     def derive(s: View) -> None:
-        _derive(s)
+        each(s.y, _derive, s)
 
     @staticmethod
     def step(s: View, sensors: Vector) -> None:
@@ -147,18 +150,23 @@ class CTRNN(Brain):
         _activate(s)
         each(motors, _command, s, motors)
 
-    def _at(self, y: ArrayLike) -> SimpleNamespace:
-        states = np.moveaxis(np.asarray(y, float), -1, 0)
-        s = SimpleNamespace(**self.parameters(), dt=1.0, y=states, outputs=np.empty_like(states))
-        _derive(s)
-        _activate(s)
+    def _at(self, y: ArrayLike) -> View:
+        """A view of states whose last axis is the neuron."""
+        s = SimpleNamespace(
+            dt=1.0, y=np.asarray(y, float), taus=np.array(self.taus), gains=np.array(self.gains)
+        )
+        s.biases, s.weights = np.array(self.biases), np.array(self.weights)
+        s.input_weights = np.reshape(self.input_weights, (-1, self.size))
+        s.drive, s._rate, s._slope, s._shift = np.zeros((4, self.size))
+        _derive(s, ...)
+        s.outputs = _output(s, ...)
         return s
 
     def outputs(self, y: ArrayLike) -> np.ndarray:
         """The outputs at states `y`, whose last axis is the neuron."""
-        return np.moveaxis(self._at(y).outputs, 0, -1)
+        return self._at(y).outputs
 
     def flow(self, y: ArrayLike, sensors: ArrayLike) -> np.ndarray:
         """ẏ at states `y` (last axis: neuron) under `sensors` (last axis: sensor)."""
-        s, readings = self._at(y), np.moveaxis(np.asarray(sensors, float), -1, 0)
-        return np.stack([_pull(s, readings, i) for i in range(self.size)], axis=-1) / self.taus
+        s = self._at(y)
+        return _pull(s, np.asarray(sensors, float), ...) / s.taus

@@ -52,8 +52,13 @@ def sigmoid2(x: Number) -> Number:
     return 1.0 / (1.0 + np.exp2(minimum(1000.0, -x)))
 
 
-def inflow(weights: Any, source: Any, target: int, start: Number) -> Number:
-    """start + Σ w · source[i], over the connections i → `target` of a `Wiring`."""
+def inflow(weights: Any, source: Any, target: Any, start: Number) -> Number:
+    """start + Σ w · source[i], over the connections i → `target` of a `Wiring`.
+
+    Outside a trial, a matrix of weights and the target `...` give the sums for all targets at once.
+    """
+    if target is ...:
+        return source @ weights + start
     for k, i in weights.into.get(target, ()):
         start = weights.values[k] * source[i] + start
     return start

@@ -124,6 +124,9 @@ class World(Part):
         """The results, from NumPy arrays of every trial's last state. Search maximises the one called `score`."""
         return {}
 
+    def picture(self, scene: Any, trial: Any) -> None:
+        """Draw one recorded trial into a replay's `Scene`. Left out, a body with state `x` and `y` is a dot."""
+
 
 class Brain(Part):
     """Turns one body's sensors into its motors. It never sees the world or a score."""

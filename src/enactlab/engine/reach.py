@@ -6,6 +6,7 @@ The compile cache is keyed by a digest of these, so it can't go stale.
 import dis
 import hashlib
 import sys
+import sysconfig
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache
@@ -16,20 +17,17 @@ import numpy as np
 
 from enactlab.engine import ops
 
-_LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__"}
+_STANDARD = sysconfig.get_path("stdlib")
 
 
-def in_library(value: Any) -> bool:
-    """Whether `value` is installed code that Numba either knows by name or can't compile."""
-    home = sys.modules.get(getattr(value, "__module__", None) or "")
-    if home is None or home.__name__.partition(".")[0] not in _LIBRARIES:
-        return False
-    # A user's own file may be called code.py or signal.py.
-    return (
-        getattr(home, "__file__", None) is None
-        or str(home.__file__).startswith((sys.base_prefix, sys.prefix))
-        or (home.__name__.partition(".")[0] not in sys.stdlib_module_names)
+def in_library(function: FunctionType) -> bool:
+    """Whether `function` is installed code that Numba either knows by name or can't compile."""
+    package = (function.__module__ or "").partition(".")[0]
+    # The path tells the standard library from a user's own code.py or signal.py.
+    standard = package in sys.stdlib_module_names and function.__code__.co_filename.startswith(
+        (_STANDARD, "<frozen")
     )
+    return standard or package in ("numpy", "numba", "scipy")
 
 
 def helper(value: Any) -> FunctionType | None:
@@ -42,14 +40,20 @@ def helper(value: Any) -> FunctionType | None:
 
 @cache
 def names(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The globals that `code` reads, and all the names in it, inner functions included."""
-    loaded = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_GLOBAL"}
-    every = set(code.co_names)
+    """The globals that `code` reads, and the attributes that it reads off them, inner functions included."""
+    loaded, attributes, chained = set(), set(), False
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            loaded.add(instruction.argval)
+        if chained and instruction.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            attributes.add(instruction.argval)
+        elif instruction.opname != "EXTENDED_ARG":
+            chained = instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             loaded.update(names(inner)[0])
-            every.update(names(inner)[1])
-    return tuple(sorted(loaded)), tuple(sorted(every))
+            attributes.update(names(inner)[1])
+    return tuple(sorted(loaded)), tuple(sorted(attributes))
 
 
 def globals_of(function: FunctionType) -> dict[str, Any]:
@@ -58,8 +62,8 @@ def globals_of(function: FunctionType) -> dict[str, Any]:
 
 
 def attributes_of(module: ModuleType, wanted: tuple[str, ...]) -> dict[str, Any]:
-    found = {name: vars(module)[name] for name in wanted if name in vars(module)}
-    return found | {name: getattr(module, name) for name in wanted if name in vars(module).get("__all__", ())}
+    listed = vars(module).get("__all__", ())  # some modules import these only on first use
+    return {name: getattr(module, name) for name in wanted if name in vars(module) or name in listed}
 
 
 def _describe(value: Any, wanted: tuple[str, ...], seen: dict[Any, int]) -> Iterator[str]:

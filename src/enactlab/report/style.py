@@ -1,5 +1,6 @@
 """What all figures share: colours and a way to start one."""
 
+import io
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -15,11 +16,19 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows a plain figure only once pyplot has been imported."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
+
+
 def subplots(
     rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (8.0, 3.4), **options: Any
 ) -> tuple[Figure, Any]:
     """Like `pyplot.subplots`, but with no window and no change to the user's matplotlib state."""
-    figure = Figure(figsize=size, layout="constrained")
+    figure = _Figure(figsize=size, layout="constrained")
     axes = figure.subplots(rows, columns, **options)
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,54 @@
+"""The behaviour section of a report on the falling-object world."""
+
+import numpy as np
+
+from enactlab.analysis.stats import mean_of, share_of
+from enactlab.brains.ctrnn import CTRNN
+from enactlab.engine import simulate
+from enactlab.report import falling
+from enactlab.report.circuit import neuron_traces
+from enactlab.report.page import Page
+from enactlab.studies.base import SeedRun
+from enactlab.studies.evolved_report import stored_trials
+from enactlab.studies.replaying import scenes
+from enactlab.worlds.falling import Falling
+
+
+def add_behaviour(page: Page, world: Falling, run: SeedRun, jobs: int) -> None:
+    agent, test, grid = run.agent, stored_trials(run), world.grid(20)
+    assert agent is not None
+    page.heading("Behaviour")
+    first = np.arange(world.kinds) * 20
+    shown = {name: column[np.concatenate([first + 17, first + 5])] for name, column in grid.items()}
+    page.replay(
+        scenes(world, agent, shown, jobs), "Rays that hit are orange. Bars show each neuron's output."
+    )
+    record = simulate(world, agent, grid, record=True, every=-(-world.steps // 220), jobs=jobs).record
+    page.figure(
+        "trajectories",
+        falling.trajectories(record),
+        "Twenty starts for each kind of object. Time runs downward.",
+    )
+    kind = falling.kinds(test)
+    page.table(
+        (
+            {
+                "object": name,
+                "test trials": int(chosen.sum()),
+                "score": mean_of(test["score"][chosen]),
+                "right response": share_of(test["score"][chosen] > 0.5),
+                "final separation": mean_of(test["separation"][chosen]),
+            }
+            for name, chosen in ((name, kind == name) for name in dict.fromkeys(kind))
+        ),
+        f"Brackets hold 95% intervals. An object counts as caught if it lands within {world.max_separation / 2:g} of the agent.",
+    )
+    page.figure("separations", falling.separations(test), "Each dot is a test trial.")
+    if isinstance(agent, CTRNN):
+        pair = record.isel(trial=first + 17)
+        titles = [f"{name}, offset {float(pair['offset'][0]):.0f}" for name in falling.kinds(pair.coords)]
+        page.figure(
+            "neurons",
+            neuron_traces(pair, agent, titles),
+            "Ray readings and neuron outputs, from the same start.",
+        )
