@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import Normalize, SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -45,12 +46,11 @@ def causes_figure(
     figure, grid = subplots(
         rows, columns, size=(8, rows * (0.85 + 0.24 * percepts)), squeeze=False, sharey=True
     )
-    limit, colours = 0.1 if paper else 1.0, colormaps["RdBu_r"].with_extremes(bad="#D8DADE")
+    norm = SymLogNorm(0.05, vmin=-1, vmax=1) if paper else Normalize(-1, 1)
+    colours = colormaps["RdBu_r"].with_extremes(bad="#D8DADE")
     for axes, (title, (evidence, agent)) in zip(grid.flat, panels.items(), strict=False):
         graph = agent.graph()
-        image = axes.imshow(
-            evidence.reshape(percepts, -1), cmap=colours, vmin=-limit, vmax=limit, aspect="auto"
-        )
+        image = axes.imshow(evidence.reshape(percepts, -1), cmap=colours, norm=norm, aspect="auto")
         for relation in agent.relations if marked else ():
             column = graph.motors.index(relation.cause) * delays + relation.delay - 1
             axes.plot(
@@ -76,7 +76,7 @@ def causes_figure(
 
 
 def predictions_figure(traces: Mapping[str, Trace], names: Sequence[str]) -> Figure:
-    """Predicted and observed changes: a row for each percept that has a predictor, a column for each trial."""
+    """Predicted and observed changes: a row for each predicted percept, a column for each trial."""
     predicted = np.flatnonzero(
         np.any([np.isfinite(t["expected"]).any(axis=0) for t in traces.values()], axis=0)
     )
@@ -102,6 +102,6 @@ def predictions_figure(traces: Mapping[str, Trace], names: Sequence[str]) -> Fig
         column[-1].set_xlabel("step")
         column[-1].xaxis.set_major_locator(MaxNLocator(5, integer=True))
     for axes, k in zip(grid[:, 0], predicted, strict=True):
-        axes.set_ylabel(f"Δ {names[k]}", size=8)
+        axes.set_ylabel(f"Δ {names[int(k)]}", size=8)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False)
     return figure

@@ -1,6 +1,7 @@
 """A picture of a schema agent: its schemas, connections and support."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -12,13 +13,13 @@ from matplotlib.path import Path
 from enactlab.brains.schemas import SchemaAgent
 from enactlab.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, literal, subplots
 
-# Each kind's column and colour. What is inborn sits above what was learned.
+# Each kind's column and colour.
 _KINDS = {
-    "percept": (0, GREY), "drive": (1, PURPLE), "detector": (1, SKY), "reflex": (3, SKY), "predictor": (1, BLUE),
-    "obstacle": (1, ORANGE), "goal": (2, GREEN), "dual": (3, RED), "motor": (4, GREY),
+    "percept": (0, GREY), "drive": (1, PURPLE), "detector": (1, SKY), "reflex": (3, SKY),
+    "predictor": (1, BLUE), "obstacle": (1, ORANGE), "goal": (2, GREEN), "dual": (3, RED), "motor": (4, GREY),
 }  # fmt: skip
 _HALF_WIDTH, _HALF_HEIGHT = 0.33, 0.36
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     "connection": {"color": GREY, "linewidth": 0.8},
     "cause": {"color": BLUE, "linewidth": 0.5, "alpha": 0.35},
     "modulation": {"color": RED, "linewidth": 1.6, "linestyle": "--"},
@@ -28,7 +29,7 @@ _LINES = {
 
 
 def _wire(source: tuple[float, float], target: tuple[float, float]) -> Path:
-    """A curve out of the right of one box into the left of another; back to its right if it isn't further on."""
+    """A curve between the facing sides of two boxes, or a loop on the right if they share a column."""
     (x0, y0), (x1, y1) = source, target
     out, back = (-1 if x1 < x0 else 1), (-1 if x1 > x0 else 1)
     x0, x1 = x0 + out * _HALF_WIDTH, x1 + back * _HALF_WIDTH
@@ -66,8 +67,9 @@ def graph_figure(agent: SchemaAgent, new_from: float = np.inf) -> Figure:
         (x, y), colour = places[schema.name], _KINDS[schema.kind][1]
         axes.add_patch(
             FancyBboxPatch(
-                (x - _HALF_WIDTH, y - _HALF_HEIGHT), 2 * _HALF_WIDTH, 2 * _HALF_HEIGHT, "round,pad=0,rounding_size=0.04",
-                mutation_aspect=3.5, facecolor=0.8 + 0.2 * np.array(to_rgba(colour)), edgecolor=colour,
+                (x - _HALF_WIDTH, y - _HALF_HEIGHT), 2 * _HALF_WIDTH, 2 * _HALF_HEIGHT,
+                "round,pad=0,rounding_size=0.04", mutation_aspect=3.5,
+                facecolor=0.8 + 0.2 * np.array(to_rgba(colour)), edgecolor=colour,
                 linewidth=2.4 if schema.name in new else 0.7, zorder=2,
             )
         )  # fmt: skip

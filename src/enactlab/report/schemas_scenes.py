@@ -42,7 +42,7 @@ def paths_figure(world: World, paths: Sequence[Trace]) -> Figure:
         plan.plot(x, y, **style)
         course.plot(error, **style)
     if isinstance(world, Detour):
-        plan.plot(*zip(*_barrier(world), strict=True), color=RED, linewidth=3)
+        plan.plot(*zip(*_barrier(world), strict=True), color=GREY, linewidth=5, zorder=0)
         plan.set(xlabel="x (cm)", ylabel="y (cm)")
     else:
         plan.set(xlabel="x from the target", ylabel="y from the target")

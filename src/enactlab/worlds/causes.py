@@ -21,7 +21,7 @@ _EFFECTS = {
 class Causes(Rewarding):
     """Percept 1 follows motor B two steps later, and percept 2 follows motor C one step later."""
 
-    duration: float = Field(1000.0, ge=100)
+    duration: float = Field(default=1000.0, ge=100)
     """Steps of babbling."""
     effect: Effect = "sparse"
     """A clean copy of the cause (sparse, or dense if the motors are always active), a copy that is noisy, 5

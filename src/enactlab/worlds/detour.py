@@ -17,13 +17,13 @@ _NOISE = 0.05
 class Detour(Rewarding):
     """The frog starts at y = 0 and the prey sits at y = 30. Lengths are in centimetres."""
 
-    duration: float = Field(300.0, gt=0)
+    duration: float = Field(default=300.0, gt=0)
     """Steps after which a trial has failed."""
-    barrier_width: float = Field(20.0, ge=0)
+    barrier_width: float = Field(default=20.0, ge=0)
     """Width of the barrier; 0 for none."""
     barrier_x: float = 0.0
     """Where its middle is, from side to side."""
-    barrier_y: float = Field(20.0, gt=0)
+    barrier_y: float = Field(default=20.0, gt=0)
     """How far ahead of the start it is."""
 
     sensor_names: ClassVar = (

@@ -14,11 +14,11 @@ ENDINGS = ("timed out", "success", "crushed", "arrived closed")
 class Grip(Rewarding):
     """The hand moves by its reach commands. Two muscles close it, each after a delay."""
 
-    duration: float = Field(60.0, gt=0)
+    duration: float = Field(default=60.0, gt=0)
     """Steps after which a trial has failed."""
     strength: tuple[float, float, float, float, float] = (1.0,) * 5
     """What each muscle makes of its command: 0 if it is dead, −1 if its polarity is flipped."""
-    max_aperture: float = Field(1.2, ge=1)
+    max_aperture: float = Field(default=1.2, ge=1)
     """The widest that the hand opens. It starts at 1."""
     tolerance: PositiveFloat = 0.04
     """Success is an aperture within this of the target's size, for three steps in touch."""

@@ -40,7 +40,7 @@ def _look(s: View) -> None:
 class Reaching(Rewarding):
     """A three-joint arm must bring its tip to a target and keep it there for three steps."""
 
-    duration: float = Field(60.0, gt=0)
+    duration: float = Field(default=60.0, gt=0)
     """Steps after which a trial has failed."""
     strength: tuple[float, float, float, float] = (1.0,) * 4
     """What each motor makes of its command: 0 if its joint is locked, −1 if its polarity is flipped."""
@@ -86,7 +86,7 @@ class Reaching(Rewarding):
         judge(s, s._holding >= 3, False)
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
-        """Targets are 0.95 to 1.55 from the base, up to 0.6 radians to either side of the usual posture's tip."""
+        """Targets are 0.95 to 1.55 from the base, and within 0.6 radians of the usual posture's tip."""
         bearing = np.angle(tip(POSTURE)) + rng.uniform(-0.6, 0.6, count)
         target = rng.uniform(0.95, 1.55, count) * np.exp(1j * bearing)
         angles = np.array(POSTURE)[:, None] + rng.uniform(-0.1, 0.1, (3, count))

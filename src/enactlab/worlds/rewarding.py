@@ -1,6 +1,6 @@
-"""What the worlds of schema agents share: silent sensors, and a reward that is felt through the last sensor."""
+"""What the worlds of schema agents share: silent sensors, and a reward felt through the last sensor."""
 
-from math import nan
+import math
 from typing import Any, ClassVar, Literal
 
 from pydantic import field_validator
@@ -13,11 +13,14 @@ def hear(s: View, present: Number, reading: Number) -> Number:
 
 
 def judge(s: View, won: Number, lost: Number) -> None:
-    """End a step. A trial that is won lasts one step more, in which the agent feels its reward."""
+    """End a step. A trial that is won lasts on, with the world frozen, until the reward is felt."""
     felt = s.success > 0.0
+    s._felt += s.success
     s.taken += where(felt, 0.0, 1.0)
     s.success = where(felt | (won & (where(lost, 1.0, 0.0) == 0.0)), 1.0, 0.0)
-    s.done = where(felt | lost | ((s.success == 0.0) & (s.taken >= s.duration)), 1.0, 0.0)
+    s.done = where(
+        (s._felt > s.sensor_delay + 0.5) | lost | ((s.success == 0.0) & (s.taken >= s.duration)), 1.0, 0.0
+    )
 
 
 class Rewarding(World):
@@ -26,7 +29,7 @@ class Rewarding(World):
     dt: float = 1.0
     """Always 1: this world is a map from one step to the next."""
     silence: Literal["nan", "zero"] = "nan"
-    """What a sensor reads when it has nothing to report. A schema agent takes NaN for ♯; a network needs zero."""
+    """What a sensor reads with nothing to report. A schema agent takes NaN for ♯; a network needs zero."""
 
     sensor_names: ClassVar[tuple[str, ...]]
     motor_names: ClassVar[tuple[str, ...]]
@@ -40,10 +43,10 @@ class Rewarding(World):
 
     @property
     def steps(self) -> int:
-        return super().steps + 1
+        return super().steps + 1 + math.ceil(self.sensor_delay)
 
     def parameters(self) -> dict[str, Any]:
-        return super().parameters() | {"_silence": nan if self.silence == "nan" else 0.0}
+        return super().parameters() | {"_silence": math.nan if self.silence == "nan" else 0.0}
 
     def state(self) -> dict[str, Any]:
-        return dict.fromkeys(("success", "taken", "done"), 0.0)
+        return dict.fromkeys(("success", "taken", "done", "_felt"), 0.0)

@@ -27,7 +27,7 @@ class SchemaAgent(Brain):
     learning: bool = True
     """Whether trials change the agent at all."""
     construction: bool = True
-    """Whether it builds duals, obstacles and subgoals. Without them it still predicts, wants and experiments."""
+    """Whether it builds duals, obstacles and subgoals. If not, it still predicts and experiments."""
     imagination: bool = True
     """Whether it rolls its predictors forward before it acts."""
     experiments: bool = True
@@ -62,6 +62,8 @@ class SchemaAgent(Brain):
         graph.check()
         for name in self.cut:
             self.index(name)
+        if any(r.cause not in graph.motors or r.effect not in graph.percepts for r in self.relations):
+            raise ValueError("a relation must lead from a motor to a percept.")
         self.remembered()
         if any(motor >= len(graph.motors) for motor, _ in self.memory.deck):
             raise ValueError("the memory names a motor that the agent lacks.")
@@ -91,18 +93,21 @@ class SchemaAgent(Brain):
         return as_relations(self.graph(), self._causes())
 
     def evidence(self) -> np.ndarray:
-        """The cause-effect matrix behind R, as (percept, motor, delay − 1); NaN for a percept seldom heard."""
+        """The cause-effect matrix, as (percept, motor, delay − 1); NaN for a percept seldom heard."""
         graph = self.graph()
         matrix = np.full((len(graph.percepts), len(graph.motors), MAX_DELAY), np.nan)
         for channel, causes in self._causes().items():
             matrix[channel] = causes.scores[: len(graph.motors)]
         return matrix
 
-    def after(self, mind: Mind) -> Self:
-        """This agent as it is after a trial, given the `mind` that the trial left behind."""
+    def after(self, mind: Mind, skip: int = 0) -> Self:
+        """This agent as it is after a trial, given the `mind` that the trial left behind.
+
+        The first `skip` steps teach nothing: a delayed sensor reads 0 until its first reading arrives.
+        """
         if not self.learning:
             return self
-        changes = learn(mind)
+        changes = learn(mind, mind.experience()[skip:])
         names = {schema.name for schema in changes["schemas"]}
         return self.model_copy(update=changes | {"cut": tuple(name for name in self.cut if name in names)})
 

@@ -17,32 +17,32 @@ class Learner(Settings):
     """How causes are found: by partial correlation, or by the paper's equations 15 to 17."""
     nonlinear: bool = True
     """Whether the effect of a command may depend on other percepts."""
-    gain: float = Field(0.7, ge=0, le=1)
+    gain: float = Field(default=0.7, ge=0, le=1)
     """Share of the remaining error that a dual schema is trained to remove with one command."""
-    discount: float = Field(0.5, ge=0, lt=1)
+    discount: float = Field(default=0.5, ge=0, lt=1)
     """ε of equation 12: how much of a state's value passes to the state before it."""
     value_threshold: float = 0.6
     """β of equation 11: goals are learned from states of higher value than this."""
-    goal_samples: int = Field(8, ge=3, le=40)
+    goal_samples: int = Field(default=8, ge=3, le=40)
     """Number of valuable states needed before goals are formed."""
-    goal_spread: float = Field(0.35, gt=0)
-    """A percept has a goal if its scatter at reward is at most this share of its spread on the way there."""
-    incoherence: float = Field(0.25, gt=0, lt=1)
+    goal_spread: float = Field(default=0.35, gt=0)
+    """A percept has a goal if its scatter at reward is at most this share of its usual distance."""
+    incoherence: float = Field(default=0.25, gt=0, lt=1)
     """A step is incoherent if less than this share of a clear predicted effect occurs."""
-    patience: int = Field(6, ge=1)
+    patience: int = Field(default=6, ge=1)
     """Steps without progress that make a stall. They pass up to twice as fast under an aversive drive."""
-    first_bout: int = Field(3, ge=1)
+    first_bout: int = Field(default=3, ge=1)
     """Length of a trial's first experiment, in steps. Each further one is a step longer."""
-    horizon: int = Field(60, ge=1, le=1000)
+    horizon: int = Field(default=60, ge=1, le=1000)
     """The most steps that the agent imagines ahead."""
-    memory: int = Field(1000, ge=100, le=20_000)
+    memory: int = Field(default=1000, ge=100, le=20_000)
     """Steps remembered of each sort: routine, exploring and blocked."""
 
 
 class Babbling(Settings):
     """A life begins with random commands, from which the agent learns what its motors do."""
 
-    trials: int = Field(5, ge=0, le=1000)
+    trials: int = Field(default=5, ge=0, le=1000)
     """Number of trials spent babbling."""
-    activity: float = Field(1.0, gt=0, le=1)
+    activity: float = Field(default=1.0, gt=0, le=1)
     """Share of steps in which each motor is active."""

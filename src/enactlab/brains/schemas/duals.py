@@ -1,4 +1,4 @@
-"""Building dual schemas, and training them by distal learning through their predictors (equations 5 and 6)."""
+"""Building dual schemas, and their distal learning through the predictors (equations 5 and 6)."""
 
 from collections.abc import Collection
 
@@ -46,8 +46,9 @@ def construct_duals(
 ) -> None:
     """Take over the causes of each troubled goal, given by its channel.
 
-    At first that is the strongest cause, and any that a seed schema drives, which would interfere. If the
-    trouble comes back it is all of them, and any `changed` motor of unknown effect, to keep it still.
+    At first that is the strongest cause for each goal that shares them, and any that a seed schema drives,
+    which would interfere. If the trouble comes back it is all of them, and any `changed` motor of unknown
+    effect, to keep it still.
     """
     goals, motors = main_goals(graph), graph.of(Motor)
     causes = {k: causes_by_strength(graph, k, steps) for k in goals if k in graph.predictors()}
@@ -55,8 +56,9 @@ def construct_duals(
     unknown = [k for k, name in enumerate(graph.motors) if name in changed and name not in known]
     for channel in [k for k in troubled if causes.get(k)]:
         again = bool(duals_of(graph, goals[channel]))
+        strongest = causes[channel][: sum(bool(set(each) & set(causes[channel])) for each in causes.values())]
         for motor in causes[channel] + (unknown if again else []):
-            if again or motor == causes[channel][0] or graph.sources(motors[motor], "command"):
+            if again or motor in strongest or graph.sources(motors[motor], "command"):
                 recruit(graph, goals[channel], motor, troubled[channel])
     # A motor that is taken over no longer serves its other goals by reflex, so they need duals too.
     for channel, origin in troubled.items():
@@ -70,7 +72,7 @@ def _train(graph: Graph, goal: Goal, kept: list[int], steps: Steps, learner: Lea
     """Fit a goal's duals so that the *predicted* effect of their commands is the one wanted.
 
     The wanted effect is `gain` × the error on the goal's own percept, and none on the channels `kept`. The
-    distal error goes back through ∂x̂/∂u and ∂u/∂W. Both are linear, so one Gauss-Newton step finds the minimum.
+    distal error goes back through ∂x̂/∂u and ∂u/∂W. Both are linear, so one Gauss-Newton step is enough.
     """
     duals, predictors, (channel,) = (
         duals_of(graph, goal),
@@ -101,7 +103,7 @@ def _train(graph: Graph, goal: Goal, kept: list[int], steps: Steps, learner: Lea
             gains = Gains(weights=as_matrix(learner.gain * weights / reach), basis=basis)
             ports = graph.connections[dual.name] | {"context": [graph.percepts[k] for k in context]}
             trained = dual.model_copy(update={"gains": gains, "limit": 1.5 * reach})
-            graph.put(trained, dual.origin, ports, graph.support[dual.name])
+            graph.put(trained, dual.origin, ports, graph.support.get(dual.name))
 
 
 def train_duals(graph: Graph, steps: Steps, learner: Learner) -> None:

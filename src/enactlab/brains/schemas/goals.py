@@ -27,7 +27,7 @@ def motivation(graph: Graph, value: float) -> dict[str, float]:
 
 
 def _line(wanted: np.ndarray, sources: dict[int, np.ndarray]) -> tuple[float, float, dict[int, float]]:
-    """Scatter, offset and slopes of the best constant, or of a line in one source if that halves the scatter."""
+    """Scatter, offset and slopes of a constant, or of a line in one source if that halves the scatter."""
     fits: list[tuple[float, float, dict[int, float]]] = [(wanted.std(ddof=1), wanted.mean(), {})]
     for channel, source in sources.items():
         slope = np.cov(source, wanted)[0, 1] / source.var(ddof=1)
@@ -35,6 +35,17 @@ def _line(wanted: np.ndarray, sources: dict[int, np.ndarray]) -> tuple[float, fl
         if rest.std(ddof=2) < 0.5 * fits[0][0]:
             fits.append((rest.std(ddof=2), rest.mean(), {channel: slope}))
     return min(fits, key=lambda fit: fit[0])
+
+
+def _usual_distance(errors: np.ndarray, trials: np.ndarray) -> float:
+    """The root mean square of the errors in the median trial."""
+    heard = np.isfinite(errors)
+    trial = np.unique(trials[heard], return_inverse=True)[1]
+    return (
+        np.sqrt(np.median(np.bincount(trial, errors[heard] ** 2) / np.bincount(trial)))
+        if heard.any()
+        else np.nan
+    )
 
 
 def _context(
@@ -52,7 +63,7 @@ def _context(
 def tune_goals(graph: Graph, steps: Steps, rewarded: Steps, learner: Learner, trial: int) -> None:
     """Give a goal to each percept that the agent moves to much the same value whenever it is rewarded.
 
-    One that merely stayed where it was in those trials, like an unused joint, would make a superstitious goal.
+    One that merely stayed where it was in those trials, like an unused joint, would be a superstition.
     """
     steps = steps[np.isin(steps.trial, rewarded.trial) & (steps.exploring == 0)]
     predictors, existing, states = graph.predictors(), main_goals(graph), rewarded.then
@@ -60,20 +71,23 @@ def tune_goals(graph: Graph, steps: Steps, rewarded: Steps, learner: Learner, tr
     sources = {
         k: states[:, k] for k in heard if k not in predictors and k not in existing and states[:, k].std() > 0
     }
-    for channel in (k for k in heard if k in predictors and np.isfinite(steps.now[:, k]).any()):
+    for channel in (k for k in heard if k in predictors):
         old, predictor, percept = existing.get(channel), predictors[channel], graph.percepts[channel]
         scatter, offset, slopes = _line(states[:, channel], sources)
-        if (old and not old.origin) or scatter >= learner.goal_spread * np.nanstd(steps.now[:, channel]):
+        wanted = offset + steps.now[:, list(slopes)] @ np.array(list(slopes.values()))
+        before, after = (np.abs(wanted - each[:, channel]) for each in (steps.now, steps.then))
+        allowed = learner.goal_spread * _usual_distance(before, steps.trial)
+        if old and old.origin and scatter > 2 * allowed:
+            graph.remove(old.name)
+        if (old and not old.origin) or not scatter < allowed:
             continue
         goal = Goal(
             name=f"goal {percept}", offset=offset, slopes=tuple(slopes.values()),
             tolerance=3 * scatter, value=rewarded.value.mean(),
         )  # fmt: skip
         if old:  # later approaches were steered by this context, so they say nothing about it
-            context = [name for name in graph.support[old.name] if name in graph.percepts]
+            context = [name for name in graph.support.get(old.name, ()) if name in graph.percepts]
         else:
-            wanted = offset + steps.now[:, list(slopes)] @ np.array(goal.slopes)
-            before, after = (np.abs(wanted - each[:, channel]) for each in (steps.now, steps.then))
             context = [graph.percepts[k] for k in _context(before, after, steps, rewarded, predictor.reach)]
         graph.put(
             goal.model_copy(update={"bias": -float(len(context))}),

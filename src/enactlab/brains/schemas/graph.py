@@ -40,7 +40,7 @@ class Graph:
         self, schema: Schema, origin: Origin, ports: Mapping[str, Sequence[str]],
         support: Mapping[str, float] | None = None,
     ) -> None:  # fmt: skip
-        """Add a schema, or retune the one of that name, which keeps its origin. A seed schema is left alone."""
+        """Add a schema, or retune the one of that name, which keeps its origin. Seeds are left alone."""
         old = self.schemas.get(schema.name)
         if old is None or old.origin:
             self.schemas[schema.name] = schema.model_copy(update={"origin": old.origin if old else origin})
@@ -56,7 +56,7 @@ class Graph:
         for target, ports in list(self.connections.items()):
             for port in [port for port, sources in ports.items() if name in sources]:
                 ports[port] = tuple(source for source in ports[port] if source != name)
-                if target in self.schemas and self.schemas[target].ports()[port].count:
+                if target in self.schemas and self.schemas[target].ports()[port].needs:
                     self.remove(target)
 
     def modulate(self, motor: str, dual: str) -> None:

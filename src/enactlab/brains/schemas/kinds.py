@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat
 
 from enactlab.brains.schemas.constants import MAX_DELAY
 from enactlab.brains.schemas.mappings import Gains, Matrix
+from enactlab.engine import Number
 from enactlab.settings import Settings
 
 SILENT = nan
@@ -40,7 +41,7 @@ Behaviour = Callable[[State], float]
 
 class Port(NamedTuple):
     type: str
-    count: int | None = None
+    needs: int | None = None
     """How many sources it needs; any number if None."""
 
 
@@ -72,7 +73,7 @@ class Schema(Settings):
     name: str = Field(min_length=1)
     bias: float = 0.0
     """Added to the support that the schema receives."""
-    threshold: float = Field(0.05, ge=0, lt=1)
+    threshold: float = Field(default=0.05, ge=0, lt=1)
     """The schema is asserted while its activation is above this. Otherwise its output is ♯."""
     origin: Origin | None = None
     """Left out for a seed schema, which the learner never changes."""
@@ -109,11 +110,11 @@ class Drive(Schema):
     kind: Literal["drive"] = "drive"
     aversive: bool = False
     """An appetitive drive grows by itself, and an aversive one fades."""
-    rate: float = Field(0.05, ge=0, le=1)
+    rate: float = Field(default=0.05, ge=0, le=1)
     """α: how fast it grows or fades."""
-    level: float = Field(0.0, ge=0, le=1)
+    level: float = Field(default=0.0, ge=0, le=1)
     """Its level when a trial starts."""
-    incentive: float = Field(0.5, ge=0)
+    incentive: float = Field(default=0.5, ge=0)
     """I for each unit of input on the port `incentive`."""
 
     output: ClassVar = "level"
@@ -187,7 +188,7 @@ class Predictor(Schema):
     gains: Gains
     leak: float = 0.0
     drift: float = 0.0
-    noise: float = Field(0.0, ge=0)
+    noise: float = Field(default=0.0, ge=0)
     """Standard deviation of its errors."""
     reach: PositiveFloat = 1.0
     """Typical effect of a full command from the strongest cause."""
@@ -238,7 +239,7 @@ class Obstacle(Schema):
     level: float
     direction: Literal[-1, 1]
     """The way in which the gate percept moves towards the level."""
-    margin: float = Field(0.0, ge=0)
+    margin: float = Field(default=0.0, ge=0)
 
     output: ClassVar = "level"
     evidence: ClassVar = True
@@ -246,7 +247,7 @@ class Obstacle(Schema):
     def ports(self) -> dict[str, Port]:
         return {"gate": Port("percept", 1), "cause": Port("action", 1)}
 
-    def beyond(self, value: float) -> float:
+    def beyond(self, value: Number) -> Number:
         return self.direction * (value - self.level)
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
@@ -260,7 +261,7 @@ class Goal(Schema):
     kind: Literal["goal"] = "goal"
     offset: float = 0.0
     slopes: tuple[float, ...] = ()
-    tolerance: float = Field(0.0, ge=0)
+    tolerance: float = Field(default=0.0, ge=0)
     value: float = 1.0
     """V of equation 12."""
     side: Literal[-1, 0, 1] = 0

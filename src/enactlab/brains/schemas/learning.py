@@ -4,13 +4,14 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import Field
 
 from enactlab.brains.schemas.causes import Causes
-from enactlab.brains.schemas.constants import Learner
+from enactlab.brains.schemas.constants import MAX_DELAY, Learner
 from enactlab.brains.schemas.duals import construct_duals, train_duals
 from enactlab.brains.schemas.goals import main_goals, target, tune_goals
 from enactlab.brains.schemas.graph import Graph
-from enactlab.brains.schemas.kinds import Origin
+from enactlab.brains.schemas.kinds import Obstacle, Origin
 from enactlab.brains.schemas.memory import Memory, Steps
 from enactlab.brains.schemas.obstacles import construct_obstacle
 from enactlab.brains.schemas.predictors import at_extreme, check, discover, tune_predictors
@@ -28,7 +29,7 @@ class Relation(Settings):
 
     cause: str
     effect: str
-    delay: int
+    delay: int = Field(ge=1, le=MAX_DELAY)
     reliability: float
 
 
@@ -59,7 +60,7 @@ def _changed_motors(
         aim = lived.now[:, channel] + record.effect
         # Pushing outwards at the end of a percept's range may only have met a stop.
         fair = record.clear & np.where(record.effect > 0, aim < high, aim > low)
-        # A motor that changed `before`, and whose new effect is unknown, may be holding the percept at its stop.
+        # A motor that changed `before`, to an unknown effect, may be holding the percept at its stop.
         causes = set(graph.channels(predictor, "cause"))
         unknown = [k for k, name in enumerate(graph.motors) if name in before and k not in causes]
         fair &= ~(at_extreme(lived.now[:, channel], low, high) & lived.commands[:, unknown].any(axis=(1, 2)))
@@ -100,9 +101,9 @@ def _troubles(mind: "Mind", graph: Graph, changed: dict[int, str], trial: int) -
     return troubles
 
 
-def learn(mind: "Mind") -> dict[str, Any]:
+def learn(mind: "Mind", lived: Steps) -> dict[str, Any]:
     """The settings of the agent that a trial has changed."""
-    agent, lived = mind.agent, mind.experience()
+    agent = mind.agent
     graph, learner, memory, trial = agent.graph(), agent.learner, agent.memory, agent.memory.trials
     steps, rewarded = agent.remembered()
 
@@ -118,12 +119,15 @@ def learn(mind: "Mind") -> dict[str, Any]:
     rewarded = (rewarded + valuable)[-_REWARDS:]
 
     since = np.array([dates.get(name, 0) for name in graph.motors])
-    causes = discover(steps, since, learner)
+    causes, predicted = discover(steps, since, learner), graph.predictors().keys()
     tune_predictors(graph, steps, since, causes, learner, trial)
     if len(valuable) and len(rewarded) >= learner.goal_samples:
         tune_goals(graph, steps, rewarded, learner, trial)
     if agent.construction and not mind.babbling:
-        for motor in sorted(set(blocks.values())):
+        suspects = set(blocks.values())
+        if graph.predictors().keys() != predicted:  # a new predictor may explain old blocks better
+            suspects |= {graph.channels(obstacle, "cause")[0] for obstacle in graph.of(Obstacle)}
+        for motor in sorted(suspects):
             construct_obstacle(graph, motor, steps, learner, trial)
         construct_duals(graph, troubles, dates, steps)
     train_duals(graph, steps, learner)
@@ -134,6 +138,10 @@ def learn(mind: "Mind") -> dict[str, Any]:
         "support": graph.support,
         "relations": as_relations(graph, causes),
         "memory": Memory(
-            trials=trial + 1, steps=steps.pack(), rewarded=rewarded.pack(), changed=dates, deck=tuple(mind.deck)
+            trials=trial + 1,
+            steps=steps.pack(),
+            rewarded=rewarded.pack(),
+            changed=dates,
+            deck=tuple(mind.deck),
         ),
-    }  # fmt: skip
+    }

@@ -29,5 +29,5 @@ def live(
     for k in range(batch.count):
         trial = {name: column[k : k + 1] for name, column in table.items()}
         result = simulate(world, agent, trial, interventions=interventions, record=record, keep_brains=True)
-        agent = agent.after(result.brains[0]["mind"][0])
+        agent = agent.after(result.brains[0]["mind"][0], skip=round(world.sensor_delay / world.dt))
         yield result, agent

@@ -20,6 +20,22 @@ def as_matrix(values: np.ndarray) -> Matrix:
     return tuple(map(tuple, values.tolist()))
 
 
+def regress(design: np.ndarray, target: np.ndarray, ridge: float = 1e-9) -> tuple[np.ndarray, np.ndarray]:
+    """Least-squares weights, and the residuals."""
+    gram = design.T @ design
+    gram[np.diag_indices_from(gram)] *= 1 + ridge
+    weights = np.linalg.solve(gram + 1e-12 * np.eye(len(gram)), design.T @ target)
+    return weights, target - design @ weights
+
+
+def standardised(percepts: np.ndarray) -> dict[int, np.ndarray]:
+    """Each percept that varies and is never silent, with mean 0 and variance 1, by channel."""
+    spread = percepts.std(axis=0)
+    return {
+        k: (percepts[:, k] - percepts[:, k].mean()) / spread[k] for k in np.flatnonzero(spread > 0).tolist()
+    }
+
+
 class Basis(Settings):
     """Features of a context. Beyond the range that was seen, they stay as they are at its edge."""
 

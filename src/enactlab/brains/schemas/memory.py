@@ -65,9 +65,9 @@ class Steps:
 class Memory(Settings):
     trials: NonNegativeInt = 0
     """Number of trials lived."""
-    steps: str = Field("", repr=False)
+    steps: str = Field(default="", repr=False)
     """Recent experience, as rows of little-endian float32 in base 64."""
-    rewarded: str = Field("", repr=False)
+    rewarded: str = Field(default="", repr=False)
     """The last steps that led to states of high value, in the same form."""
     changed: dict[str, NonNegativeInt] = Field(default_factory=dict)
     """For each motor whose effect has changed, the trial in which it did."""

@@ -32,14 +32,14 @@ class Planner:
         for goal in graph.of(Goal):
             (name,) = graph.sources(goal, "objective")
             self.aims.append(Aim(goal, network.index[goal.name], network.index[name], reach.get(name, 1.0)))
-        self.obstacles = []
+        self.obstacles: list[tuple[Obstacle, int, int, int, list[Aim]]] = []
         for obstacle in graph.of(Obstacle):
             ports = network.ports(obstacle)
             exits = [
                 a for a in self.aims if a.goal.side and obstacle.name in graph.support.get(a.goal.name, ())
             ]
             self.obstacles.append(
-                (obstacle, network.index[obstacle.name], *ports["gate"], *ports["cause"], exits)
+                (obstacle, network.index[obstacle.name], ports["gate"][0], ports["cause"][0], exits)
             )
 
     def pursued(self, state: State) -> list[Aim]:
@@ -65,7 +65,7 @@ class Planner:
         return False
 
     def cost(self, state: State, sensors: list[float], subgoal: int) -> float:
-        """The imagined steps until no obstacle is ahead, plus those left to the goals; ∞ after a collision."""
+        """Imagined steps until no obstacle is ahead, plus those left to the goals; ∞ for a collision."""
         state, sensors = state.copy(), sensors[:]
         state.subgoal = subgoal
         for step in range(self.horizon):

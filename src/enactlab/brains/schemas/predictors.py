@@ -4,23 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enactlab.brains.schemas.causes import Causes, find_causes
+from enactlab.brains.schemas.causes import Causes, find_causes, with_modulated
 from enactlab.brains.schemas.constants import Learner
 from enactlab.brains.schemas.graph import Graph
 from enactlab.brains.schemas.kinds import Origin, Predictor
-from enactlab.brains.schemas.mappings import Basis, Gains, as_matrix
-from enactlab.brains.schemas.memory import Steps
+from enactlab.brains.schemas.mappings import Basis, Gains, as_matrix, regress, standardised
+from enactlab.brains.schemas.memory import FREE, Steps
 
 _FEWEST = 25  # steps from which causes are sought
 _MOST_CAUSES = 6  # a motor with inertia counts once for each delay
 _MOST_CONTEXTS = 4
-
-
-def _regress(design: np.ndarray, target: np.ndarray, ridge: float = 1e-9) -> tuple[np.ndarray, np.ndarray]:
-    gram = design.T @ design
-    gram[np.diag_indices_from(gram)] *= 1 + ridge
-    weights = np.linalg.solve(gram + 1e-12 * np.eye(len(gram)), design.T @ target)
-    return weights, target - design @ weights
 
 
 def _ordinary(residuals: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -37,18 +30,18 @@ def _design(own: np.ndarray, inputs: np.ndarray, features: np.ndarray) -> np.nda
 
 
 def _contexts(own: np.ndarray, change: np.ndarray, inputs: np.ndarray, percepts: np.ndarray) -> list[int]:
-    """The percepts on which the commands' effects depend, chosen one at a time by a quadratic fit."""
-    with np.errstate(all="ignore"):
-        z = (percepts - percepts.mean(axis=0)) / percepts.std(axis=0)
-    free = np.flatnonzero(np.isfinite(z).all(axis=0)).tolist()
+    """The percepts on which the commands' effects depend, chosen one at a time by a cubic fit."""
+    z = standardised(percepts)
+    free = list(z)
     chosen: list[int] = []
     features = np.ones((len(own), 1))
-    error = first = (_regress(_design(own, inputs, features), change)[1] ** 2).sum()
+    error = first = (regress(_design(own, inputs, features), change)[1] ** 2).sum()
     while free and len(chosen) < _MOST_CONTEXTS and len(own) > 5 * inputs.shape[1] * (features.shape[1] + 6):
         trials = {
-            k: np.column_stack([features, z[:, k], z[:, [k]] * z[:, [*chosen, k]]]) for k in free
-        }  # fmt: skip
-        errors = {k: (_regress(_design(own, inputs, f), change)[1] ** 2).sum() for k, f in trials.items()}
+            k: np.column_stack([features, z[k], z[k] * z[k] * z[k], *(z[k] * z[j] for j in (*chosen, k))])
+            for k in free
+        }
+        errors = {k: (regress(_design(own, inputs, f), change)[1] ** 2).sum() for k, f in trials.items()}
         best = min(errors, key=lambda k: errors[k])
         if errors[best] > 0.85 * error:
             break
@@ -69,7 +62,9 @@ def _usable(steps: Steps, channel: int) -> np.ndarray:
     if not heard.any():
         return heard
     low, high = then[heard].min(), then[heard].max()
-    return heard & ~at_extreme(now, low, high) & ~at_extreme(then, low, high)
+    stopped = at_extreme(now, low, high) | at_extreme(then, low, high)
+    rows = heard & (~stopped | (steps.blocked != FREE))  # in a blocked step the stop is accounted for
+    return rows if rows.sum() >= _FEWEST or low == high else heard
 
 
 def _fit(
@@ -78,14 +73,14 @@ def _fit(
     """A predictor, the causes that it keeps, and its context."""
     own, change = steps.now[:, channel], steps.then[:, channel] - steps.now[:, channel]
     inputs = np.column_stack([commands[:, motor, delay - 1] for motor, delay in causes])
-    rows = _ordinary(_regress(_design(own, inputs, np.ones((len(own), 1))), change)[1], inputs)
+    rows = _ordinary(regress(_design(own, inputs, np.ones((len(own), 1))), change)[1], inputs)
     context = _contexts(own[rows], change[rows], inputs[rows], steps.now[rows]) if bend else []
     rows &= (heard := np.isfinite(steps.now[:, context]).all(axis=1))
     basis = Basis.covering(steps.now[rows][:, context])
     features = basis.features(np.nan_to_num(steps.now[:, context]))
     design = _design(own, inputs, features)
     for _ in range(2):
-        weights, residuals = _regress(design[rows], change[rows], 1e-5 if context else 1e-9)
+        weights, residuals = regress(design[rows], change[rows], 1e-5 if context else 1e-9)
         rows = heard & _ordinary(change - design @ weights, inputs)
     table = weights[2:].reshape(len(causes), -1)
     power = inputs[rows] ** 2 + 1e-12  # a gain is known only where its motor was used
@@ -113,13 +108,16 @@ def _commands(steps: Steps, since: np.ndarray) -> np.ndarray:
 
 
 def discover(steps: Steps, since: np.ndarray, learner: Learner) -> dict[int, Causes]:
-    """The causes of each percept that has been heard enough. Motors past the last are those of `_commands`."""
+    """The causes of each percept that has been heard enough. Motors are numbered as in `_commands`."""
     commands, most = _commands(steps, since), _MOST_CAUSES + 2 * int((since > 0).sum())
-    return {
-        k: find_causes(steps.now[rows, k], steps.then[rows, k], commands[rows], learner.rule, most)
-        for k in range(steps.now.shape[1] if len(since) else 0)
-        if (rows := _usable(steps, k)).sum() >= _FEWEST
-    }
+    relations = {}
+    for k in range(steps.now.shape[1] if len(since) else 0):
+        if (rows := _usable(steps, k)).sum() >= _FEWEST:
+            data = steps.now[rows, k], steps.then[rows, k], commands[rows]
+            relations[k] = find_causes(*data, learner.rule, most)
+            if learner.nonlinear and learner.rule == "partial":
+                relations[k] = with_modulated(relations[k], *data, steps.now[rows])
+    return relations
 
 
 def _parts(graph: Graph, predictor: Predictor, steps: Steps) -> np.ndarray:
@@ -162,12 +160,6 @@ def tune_predictors(
             predictor, kept, context = _fit(
                 name, channel, steps[rows], commands[rows], causes, learner.nonlinear
             )
-            # An effect that changes sign with the context has no correlation. Try what moves the context, too.
-            more = {cause for k in context if k in relations for cause in relations[k].found} - set(causes)
-            if more:
-                predictor, kept, context = _fit(
-                    name, channel, steps[rows], commands[rows], sorted({*causes, *more}), True
-                )
         if predictor is None:
             if old:
                 graph.remove(old.name)

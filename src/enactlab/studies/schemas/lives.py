@@ -41,12 +41,12 @@ class LifeStudy(Study):
     world: Rewarding
     brain: SchemaAgent
     start: SavedAgent = None
-    """A grown agent to carry on with. It brings its schemas and memory; the switches and constants are `brain`'s."""
-    practice: int = Field(20, ge=0, le=MAX_TRIALS)
-    """Normal trials between babbling and the change. Trials that `start` has already lived count towards them."""
-    trials: int = Field(30, ge=1, le=MAX_TRIALS)
+    """A grown agent to carry on with. It brings its schemas and memory; `brain` gives the rest."""
+    practice: int = Field(default=20, ge=0, le=MAX_TRIALS)
+    """Normal trials between babbling and the change. Those that `start` has lived count too."""
+    trials: int = Field(default=30, ge=1, le=MAX_TRIALS)
     """Trials after the change."""
-    late: int = Field(10, ge=1)
+    late: int = Field(default=10, ge=1)
     """`late_success` is the share of successes in this many last trials."""
 
     headline: ClassVar[tuple[str, ...]] = ("late_success", "recovery", "duals")
@@ -94,10 +94,8 @@ class LifeStudy(Study):
         names = [*self.pose, "sensors", "expected", "exploring", "activation"]
         rows: list[dict[str, Any]] = []
         data: Arrays = {}
-        before = agent
-        stages = (self.practice_world(), first, []), (self.world, self.trials, self.lesions(agent))
-        for stage, (world, count, lesions) in enumerate(stages):
-            before = agent
+        for stage, (world, count) in enumerate([(self.practice_world(), first), (self.world, self.trials)]):
+            before, lesions = agent, self.lesions(agent) if stage else []
             # Each stage has its own seed, because an agent that doesn't learn doesn't age either.
             life = live(world, before, count, interventions=lesions, record=names, seed=2 * seed + stage)
             for result, after in life if count else ():
@@ -122,7 +120,7 @@ class LifeStudy(Study):
             "duals_before": len(before.graph().of(Dual)),
             "duals": len(agent.graph().of(Dual)),
             "schemas_built": sum(schema.origin is not None for schema in agent.schemas),
-            "prediction_error": _prediction_error(data),
+            "prediction_error": _prediction_error(data, 1 + round(self.world.sensor_delay)),
         } | self.more_metrics(agent, {name: values[-late:] for name, values in outcomes.items()}, seed)
         data |= {
             "scores": scores,
@@ -138,6 +136,7 @@ class LifeStudy(Study):
         return SeedRun(seed, agent, metrics, data, doubts, others={"before": before})
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
+        agent.check(self.world.sensors, self.world.motors, self.world.dt)
         if isinstance(agent, SchemaAgent):
             return self.world, agent.replace(learning=False)
         return self.world.replace(silence="zero"), agent
@@ -148,10 +147,10 @@ class LifeStudy(Study):
         report_lives(self, page, runs)
 
 
-def _prediction_error(data: Arrays) -> float:
+def _prediction_error(data: Arrays, first: int) -> float:
     """The predictors' squared error in the last trial, as a share of that of expecting no change."""
     key = "last" if "last.sensors" in data else "first"
-    seen, expected = data[f"{key}.sensors"][1:], data[f"{key}.expected"][1:-1]
+    seen, expected = data[f"{key}.sensors"][first:], data[f"{key}.expected"][first:-1]
     errors, changes = (expected - seen[1:]) ** 2, np.diff(seen, axis=0) ** 2
     rows = np.isfinite(errors + changes)
     return float(errors[rows].sum() / changes[rows].sum()) if changes[rows].any() else np.nan
@@ -160,7 +159,7 @@ def _prediction_error(data: Arrays) -> float:
 class LesionStudy(LifeStudy):
     world: Grip | Reaching
     lesion: Literal["cut", "dead", "flipped", "none"]
-    """cut silences the reflexes that drive the muscle; a dead muscle has no effect; a flipped one the opposite."""
+    """A cut silences the muscle's reflexes; a dead muscle has no effect, and a flipped one the opposite."""
     muscle: str
     """The motor that is lesioned."""
 
@@ -206,7 +205,7 @@ class LesionStudy(LifeStudy):
         return [*cuts, Intervention("world.strength", self._strength, "scale", index=self._motor)]
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
-        """`evaluate` takes no interventions, so here the lesion is in the settings of the world and the agent."""
+        """`evaluate` takes no interventions, so here the lesion is in the world's and agent's settings."""
         world, brain = super().rig(agent)
         strength = [s * self._strength if k == self._motor else s for k, s in enumerate(self.world.strength)]
         cut = self._pathways(brain)
@@ -238,9 +237,9 @@ class ArmStudy(LesionStudy):
 class DetourStudy(LifeStudy):
     world: Detour = Detour()
     brain: SchemaAgent = seeds.frog()
-    trials: int = Field(10, ge=1, le=MAX_TRIALS)
-    late: int = Field(5, ge=1)
-    practice_width: float = Field(10.0, ge=0)
+    trials: int = Field(default=10, ge=1, le=MAX_TRIALS)
+    late: int = Field(default=5, ge=1)
+    practice_width: float = Field(default=10.0, ge=0)
     """Width of the barrier during babbling and practice; 0 for none. The seed schemas cope with under 12."""
 
     title: ClassVar = "Learning to detour"
@@ -255,7 +254,7 @@ class DetourStudy(LifeStudy):
         return self.world.replace(barrier_width=self.practice_width)
 
     def more_metrics(self, agent: SchemaAgent, late: Arrays, seed: int) -> dict[str, Any]:
-        """Path lengths over the shortest: late in life, and with the barrier to either side or behind the prey."""
+        """Paths over the shortest: late in life, and with the barrier to either side or behind the prey."""
         aside = 0.5 * self.world.barrier_width + 5.0
         places = {"barrier_x": [-aside, aside, 0.0], "barrier_y": [self.world.barrier_y] * 2 + [PREY_Y + 5.0]}
         trials = self.world.draw(np.random.default_rng(seed), 3) | places

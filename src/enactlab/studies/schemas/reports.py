@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from enactlab.analysis.stats import mean_of, share_of
+from enactlab.analysis.stats import share_of
 from enactlab.brains.schemas import SchemaAgent
 from enactlab.report import schemas as figures
 from enactlab.report.page import Page
@@ -29,16 +29,16 @@ def _summary(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
     def each(metric: str) -> np.ndarray:
         return np.array([run.metrics[metric] for run in runs], float)
 
-    late, (babbling, first) = mean_of(each("late_success")), runs[0].data["stages"]
-    spread = f"; 95% interval {max(late.low, 0):.2f} to {min(late.high, 1):.2f}" if late.n > 1 else ""
+    late, (babbling, first) = each("late_success"), runs[0].data["stages"]
+    spread = f"; {late.min():.2g} in the worst seed" if len(late) > 1 else ""
     recovered = each("recovery") < study.trials
     tiles = [
-        ("Late success", late.value, f"over the last {min(study.late, study.trials)} trials{spread}"),
+        ("Late success", late.mean(), f"over the last {min(study.late, study.trials)} trials{spread}"),
         (
             "Trials to recover", np.median(each("recovery")) if recovered.mean() > 0.5 else "never",
             f"median; {recovered.sum()} of {len(runs)} had three successes in a row",
         ),
-        ("Dual schemas", each("duals").mean(), f"on average; {each('duals_before').mean():.3g} before the change"),
+        ("Dual schemas", each("duals").mean(), f"on average; {each('duals_before').mean():.3g} before"),
     ]  # fmt: skip
     if "late_path" in runs[0].metrics:
         clear = f"{each('clear_path').mean():.2f} with the barrier out of the way"
@@ -76,7 +76,7 @@ def report_lives(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
     page.figure("graph-before", graph_figure(before), "The schemas just before the change.")
     page.figure(
         "graph-after", graph_figure(after, changed_at),
-        "The schemas at the end. Heavy borders mark those built since the change, and motors rebuilt for them.",
+        "The schemas at the end. Heavy borders mark those built or rebuilt since the change.",
     )  # fmt: skip
     if built := [schema for schema in after.schemas if schema.origin]:
         page.table(
@@ -85,7 +85,7 @@ def report_lives(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
                 for s in built
                 if s.origin
             ),
-            f"When and why each schema was built. Trials count from 0; the change came in trial {changed_at}.",
+            f"When and why each schema was built. The change came in trial {changed_at}.",
         )
 
     page.heading("Causes and predictions")
@@ -95,7 +95,7 @@ def report_lives(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
     }
     page.figure(
         "causes", figures.causes_figure(panels),
-        "The evidence that each percept follows each motor, at delays of 1 to 4 steps. Dots mark the relations "
+        "The evidence that each percept follows each motor, at delays of 1 to 4 steps. Dots mark relations "
         "that were accepted. Grey percepts were too seldom heard, or never varied.",
     )  # fmt: skip
     traces = {_MOMENTS[key]: trace for key, trace in moments.items()}
@@ -138,7 +138,7 @@ def report_causes(study: CausesStudy, page: Page, runs: list[SeedRun]) -> None:
     agent = runs[0].agent
     assert isinstance(agent, SchemaAgent)
     for rule in RULES:
-        panels = {effect: (runs[0].data[f"{effect}.{rule}"], agent) for effect in EFFECTS}
+        panels = {str(effect): (runs[0].data[f"{effect}.{rule}"], agent) for effect in EFFECTS}
         page.figure(
             f"causes-{rule}", figures.causes_figure(panels, rule == "paper", marked=False),
             f"The evidence by {_RULE_NAMES[rule]} in seed {runs[0].seed}, at delays of 1 to 4 steps.",

@@ -1,6 +1,5 @@
 """The seed schemas with which each body is born. They are all that tells one agent from another."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ _HUNGER = Drive(name="hunger", level=0.5)
 _HUNGRY = {"hunger": 1.0}
 
 
-def newborn(body: type[Rewarding], *seeds: Any, connections: Mapping[str, Any], **more: Any) -> SchemaAgent:
+def newborn(body: type[Rewarding], *seeds: Any, connections: dict[str, Any], **more: Any) -> SchemaAgent:
     """An agent with a primitive schema for each of a body's sensors and motors, and some seed schemas."""
     percepts = [Percept(name=name, sensor=k) for k, name in enumerate(body.sensor_names)]
     motors = [Motor(name=name, motor=k) for k, name in enumerate(body.motor_names)]
@@ -79,7 +78,7 @@ def frog() -> SchemaAgent:
 
 
 def reacher() -> SchemaAgent:
-    """Steers by shoulder and elbow, with the linear map that is right for the usual posture. The wrist is spare."""
+    """Steers by shoulder and elbow, with the linear map that suits the usual posture. The wrist is spare."""
     slopes = (tip(POSTURE + 1e-6 * np.eye(3)[:2]) - tip(POSTURE)) / 1e-6
     inverse = (0.4 * np.linalg.inv(TURN * np.array([slopes.real, slopes.imag]))).round(2).tolist()
     offsets = {"input": ["offset x", "offset y"]}
