@@ -2,9 +2,9 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
 from enactlab.errors import EnactlabError, suggest
 
@@ -70,6 +70,16 @@ def parse_overrides(items: Iterable[str] | None) -> dict[str, Any]:
             raise EnactlabError(f"'{item}' should read key=value, as in world.dt=0.05.")
         overrides[key.strip()] = parse_value(value)
     return overrides
+
+
+def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("a range is [low, high].")
+    return ends
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+PositiveRange = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
 
 
 class Settings(BaseModel):

@@ -32,10 +32,12 @@ class Part(Settings):
     """What a vector's axis is called in records, as in `{"y": "neuron"}`."""
     compiled: ClassVar[bool] = True
     """False for a part that always runs as plain Python."""
+    host_only: ClassVar[tuple[str, ...]] = ()
+    """Settings that the functions don't read. They are left out of trials, so they never cause a recompile."""
 
     def parameters(self) -> dict[str, Any]:
         """What the functions read but don't change. By default, each setting that is a number or numbers."""
-        return {name: value for name, value in self if _numeric(value)}
+        return {name: value for name, value in self if _numeric(value) and name not in self.host_only}
 
     @staticmethod
     def reset(s: View) -> None:

@@ -87,7 +87,8 @@ def space_time(world: Crossing, trials: Mapping[str, xr.Dataset], switch: float 
 def contact_figure(table: pd.DataFrame, trials: int) -> Figure:
     """How often and how long each kind of object is touched, from `analysis.contacts.contacts`."""
     figure, (counts, lengths) = subplots(1, 2, size=(8.6, 2.7), width_ratios=(2, 3))
-    longest = table["duration"].quantile(0.99) if len(table) else 1.0
+    ends = table["duration"].agg(["min", "max"]) if len(table) else (1.0, 10.0)
+    bins = np.geomspace(0.9 * max(min(ends), 1e-3), 1.1 * max(ends), 40)
     for name, ink in _OBJECT_INKS.items():
         durations = table.loc[table["object"] == name, "duration"].to_numpy()
         counts.bar_label(counts.bar(name, len(durations) / trials / 2, color=ink), fmt="%.2f")

@@ -1,6 +1,7 @@
 """Figures and replays of the falling-object world."""
 
 from collections.abc import Mapping
+from types import SimpleNamespace
 
 import numpy as np
 import xarray as xr
@@ -9,36 +10,36 @@ from matplotlib.figure import Figure
 
 from enactlab.report.circuit import add_neuron_meters
 from enactlab.report.replay import Scene
-from enactlab.report.style import BLUE, GREY, INK, ORANGE, RED, colour, subplots
-from enactlab.worlds.falling import Falling
+from enactlab.report.style import GREY, INK, ORANGE, colour, subplots
+from enactlab.worlds.watcher import Watcher
 
 
-def kinds(trials: Mapping) -> np.ndarray:
-    """What each trial's object is called."""
-    shape = np.asarray(trials["shape"])
-    return np.where(np.asarray(trials["sway"]) > 0, "swaying " + shape, shape) if "sway" in trials else shape
+def labels(world: Watcher, trials: Mapping) -> np.ndarray:
+    """What each trial's object is called. `trials` is a table, or a record's coordinates."""
+    return world.labels(SimpleNamespace(**{name: np.atleast_1d(trials[name]) for name in world.columns}))
 
 
-def trajectories(record: xr.Dataset) -> Figure:
+def trajectories(world: Watcher, record: xr.Dataset) -> Figure:
     """The agent's position beside the object's as it falls, one panel a kind of object."""
-    kind = kinds(record.coords)
-    names = list(dict.fromkeys(kind))
+    kind = labels(world, record.coords)
+    names = sorted(set(kind))
     figure, axes = subplots(1, len(names), size=(8.6, 3.8), sharex=True, sharey=True, squeeze=False)
     paths = np.stack([record["x"] - record["object_x"], record["object_y"]], axis=-1)
     for k, (each, name) in enumerate(zip(axes[0], names, strict=True)):
         each.axvline(0, color=GREY, lw=0.8, ls=":")
         each.add_collection(LineCollection(list(paths[kind == name]), color=colour(k), lw=0.8, alpha=0.7))
         each.autoscale()
-        each.set(title=name, xlabel="agent's position minus object's")
+        each.set_title(name)
     axes[0, 0].set_ylabel("object's height")
+    figure.supxlabel("agent's position minus object's", fontsize=10)
     return figure
 
 
-def separations(trials: Mapping[str, np.ndarray]) -> Figure:
-    """The final separation of each trial, against its offset and, if widths vary, its width."""
-    kind = kinds(trials)
-    names = list(dict.fromkeys(kind))
-    across = ["offset", "width"][: 1 + (len(np.unique(trials["width"])) > len(names))]
+def separations(world: Watcher, trials: Mapping[str, np.ndarray]) -> Figure:
+    """The final separation of each trial, against each column that varies freely."""
+    kind = labels(world, trials)
+    names = sorted(set(kind))
+    across = [name for name in world.columns if len(np.unique(trials[name])) > len(names)] or ["offset"]
     figure, axes = subplots(1, len(across), size=(8.6, 2.9), sharey=True, squeeze=False)
     for each, column in zip(axes[0], across, strict=True):
         for k, name in enumerate(names):
@@ -52,7 +53,7 @@ def separations(trials: Mapping[str, np.ndarray]) -> Figure:
                 label=name,
                 rasterized=True,
             )
-        each.set_xlabel(f"object's {column}")
+        each.set_xlabel(column)
     axes[0, 0].set_ylabel("final separation")
     figure.legend(
         *axes[0, 0].get_legend_handles_labels(),
@@ -64,41 +65,27 @@ def separations(trials: Mapping[str, np.ndarray]) -> Figure:
     return figure
 
 
-def add_rays(
-    scene: Scene, x: np.ndarray, angles: np.ndarray, radius: float, length: float, closeness: np.ndarray
-) -> None:
-    """A body with its fan of rays. `closeness`, by frame and ray, is 1 for a hit at a ray's start and 0 for none."""
-    for angle, near in zip(angles, closeness.T, strict=True):
-        ends = [
-            (x + reach * np.sin(angle), reach * np.cos(angle))
-            for reach in (radius, radius + length * (1 - near))
-        ]
-        scene.path(ends, GREY, width=0.7, alpha=0.5 * (near <= 0))
-        scene.path(ends, ORANGE, width=1.8, alpha=near > 0)
-    scene.circle(x, 0, radius, INK)
+def title(world: Watcher, trial: xr.Dataset) -> str:
+    return f"{labels(world, trial.coords)[0]}, offset {float(trial['offset']) + 0.0:.0f}"
 
 
-def scene(world: Falling, trial: xr.Dataset, brain: object = None) -> Scene:
+def scene(world: Watcher, trial: xr.Dataset, brain: object = None) -> Scene:
     """One trial of a full record."""
-    x, across, height = (trial[name].to_numpy() for name in ("x", "object_x", "object_y"))
-    half, radius, shape = float(trial["width"]) / 2, world.body_diameter / 2, str(trial["shape"].item())
-    reach = max(150.0, np.abs(x).max() + 40, np.abs(across).max() + half)
-    title = f"{kinds(trial.coords)}, offset {float(trial['offset']):.0f}"
-    replay = Scene(title, trial["time"].to_numpy(), (-reach, reach, -radius, world.start_height + half))
+    x, radius = trial["x"].to_numpy(), world.body_diameter / 2
+    reach = max(150.0, np.abs(x).max() + 40, np.abs(trial["object_x"].to_numpy()).max() + 40)
+    replay = Scene(
+        title(world, trial), trial["time"].to_numpy(), (-reach, reach, -radius, world.start_height + 25)
+    )
     replay.path([(-reach, 0), (reach, 0)], GREY, width=1)
-    if shape == "circle":
-        replay.circle(across, height, half, BLUE)
-    elif shape == "diamond":
-        corners = [
-            (across - half, height),
-            (across, height + half),
-            (across + half, height),
-            (across, height - half),
-        ]
-        replay.path(list(corners), RED, fill=True)
-    else:
-        replay.path([(across - half, height), (across + half, height)], RED, width=3)
+    world.picture(replay, trial)
     closeness = np.clip(trial["sensors"].isel(body=0).to_numpy() / world.sensor_gain, 0, 1)
-    add_rays(replay, x, world.angles, radius, world.ray_length, closeness)
+    for angle, near in zip(world.angles, closeness.T, strict=True):
+        ends = [
+            (x + r * np.sin(angle), r * np.cos(angle))
+            for r in (radius, radius + world.ray_length * (1 - near))
+        ]
+        replay.path(ends, GREY, width=0.7, alpha=0.5 * (near <= 0))
+        replay.path(ends, ORANGE, width=1.8, alpha=near > 0)
+    replay.circle(x, 0, radius, INK)
     add_neuron_meters(replay, trial, brain)
     return replay

@@ -1,23 +1,14 @@
 """The space of CTRNNs that a search explores."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field
 
 from enactlab.brains.ctrnn import CTRNN
 from enactlab.errors import EnactlabError
 from enactlab.search.genes import Block, Encoding
-from enactlab.settings import Settings
-
-
-def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
-    if ends[0] > ends[1]:
-        raise ValueError("a range is [low, high].")
-    return ends
-
-
-Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+from enactlab.settings import PositiveRange, Range, Settings
 
 
 class Circuit(Settings):
@@ -40,7 +31,7 @@ class Circuit(Settings):
     """Range of the biases."""
     gains: Range = (1.0, 1.0)
     """Range of the gains."""
-    taus: Range = (1.0, 2.0)
+    taus: PositiveRange = (1.0, 2.0)
     """Range of the time constants."""
     exponential_taus: bool = False
     """Whether genes scale the time constants exponentially rather than linearly."""
@@ -52,12 +43,6 @@ class Circuit(Settings):
     """Range of the weight from a sensor to its neuron. A .ns file can hold only 1."""
     reverse_motors: bool = False
     """Whether the motor neurons drive the motors in reverse order."""
-
-    @model_validator(mode="after")
-    def _positive_taus(self) -> Self:
-        if self.taus[0] <= 0:
-            raise ValueError("taus must be above 0.")
-        return self
 
     def _layers(self, sensors: int, motors: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The sensor neurons, the interneurons and the motor neurons."""

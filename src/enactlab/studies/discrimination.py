@@ -6,20 +6,22 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from enactlab.engine import Result
+from enactlab.search.circuit import Circuit
 from enactlab.search.options import Search
 from enactlab.studies.base import SeedRun
 from enactlab.studies.evolved import Evolved
 from enactlab.worlds.falling import Falling
 from enactlab.worlds.swaying import Swaying
+from enactlab.worlds.watcher import Watcher
 
 if TYPE_CHECKING:
     from enactlab.report.page import Page
 
 
-class Discrimination(Evolved):
-    world: Falling = Falling()
+class Catching(Evolved):
+    """Any task of the falling-object family."""
 
-    title: ClassVar = "Catching circles, avoiding diamonds"
+    world: Watcher
 
     def standard_trials(self) -> Any:
         """Each kind of object at 50 evenly spaced offsets."""
@@ -37,13 +39,25 @@ class Discrimination(Evolved):
         add_behaviour(page, self.world, run, jobs)
 
 
-class Wiggle(Discrimination):
+class Discrimination(Catching):
+    world: Falling = Falling()
+
+    title: ClassVar = "Catching circles, avoiding diamonds"
+
+
+class Wiggle(Catching):
     world: Swaying = Swaying()
 
     title: ClassVar = "Catching circles that fall straight, avoiding those that sway"
 
 
-STANDARD = Discrimination(study="discrimination", search=Search(generations=4000, target=0.995))
+# Beer's ±5 for weights and biases stalls near 0.98; twice the range reaches 0.999.
+CIRCUIT = Circuit(weights=(-10, 10), biases=(-10, 10))
+SEARCH = Search(
+    generations=6000, target=0.995, population=32, trials=64, sigma=0.15, patience=125, validate_every=25
+)
+
+STANDARD = Discrimination(study="discrimination", brain=CIRCUIT, search=SEARCH)
 EQUAL_WIDTH = STANDARD.replace({"study": "discrimination-equal-width", "world.diamond_width": 30})
 ANY_WIDTH = STANDARD.replace({"study": "discrimination-any-width", "world.width_range": (24, 48)})
-WIGGLE = Wiggle(study="discrimination-wiggle", search=STANDARD.search)
+WIGGLE = Wiggle(study="discrimination-wiggle", brain=CIRCUIT, search=SEARCH)

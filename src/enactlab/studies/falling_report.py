@@ -11,10 +11,10 @@ from enactlab.report.page import Page
 from enactlab.studies.base import SeedRun
 from enactlab.studies.evolved_report import stored_trials
 from enactlab.studies.replaying import scenes
-from enactlab.worlds.falling import Falling
+from enactlab.worlds.watcher import Watcher
 
 
-def add_behaviour(page: Page, world: Falling, run: SeedRun, jobs: int) -> None:
+def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
     agent, test, grid = run.agent, stored_trials(run), world.grid(20)
     assert agent is not None
     page.heading("Behaviour")
@@ -26,10 +26,10 @@ def add_behaviour(page: Page, world: Falling, run: SeedRun, jobs: int) -> None:
     record = simulate(world, agent, grid, record=True, every=-(-world.steps // 220), jobs=jobs).record
     page.figure(
         "trajectories",
-        falling.trajectories(record),
-        "Twenty starts for each kind of object. Time runs downward.",
+        falling.trajectories(world, record),
+        "Each line is a trial. Time runs downward.",
     )
-    kind = falling.kinds(test)
+    kind = falling.labels(world, test)
     page.table(
         (
             {
@@ -39,16 +39,16 @@ def add_behaviour(page: Page, world: Falling, run: SeedRun, jobs: int) -> None:
                 "right response": share_of(test["score"][chosen] > 0.5),
                 "final separation": mean_of(test["separation"][chosen]),
             }
-            for name, chosen in ((name, kind == name) for name in dict.fromkeys(kind))
+            for name, chosen in ((name, kind == name) for name in sorted(set(kind)))
         ),
         f"Brackets hold 95% intervals. An object counts as caught if it lands within {world.max_separation / 2:g} of the agent.",
     )
-    page.figure("separations", falling.separations(test), "Each dot is a test trial.")
+    page.figure("separations", falling.separations(world, test), "Each dot is a test trial.")
     if isinstance(agent, CTRNN):
         pair = record.isel(trial=first + 17)
-        titles = [f"{name}, offset {float(pair['offset'][0]):.0f}" for name in falling.kinds(pair.coords)]
+        titles = [falling.title(world, pair.isel(trial=k)) for k in range(world.kinds)]
         page.figure(
             "neurons",
             neuron_traces(pair, agent, titles),
-            "Ray readings and neuron outputs, from the same start.",
+            "Ray readings and neuron outputs, in single trials.",
         )

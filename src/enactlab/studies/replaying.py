@@ -9,20 +9,14 @@ from enactlab.report import any_world, crossing, falling
 from enactlab.report.replay import Scene
 from enactlab.studies.load import StudySource, agent_for, load_study
 from enactlab.worlds.crossing import Crossing
-from enactlab.worlds.falling import Falling
+from enactlab.worlds.watcher import Watcher
 
 
 def scenes(world: World, brain: Brain, trials: Any, jobs: int | None = None, seed: int = 0) -> list[Scene]:
     """One scene a trial."""
     draw: Any = any_world.scene
-    if type(world).picture is World.picture:
-        draw = (
-            falling.scene
-            if isinstance(world, Falling)
-            else crossing.scene
-            if isinstance(world, Crossing)
-            else draw
-        )
+    if isinstance(world, Watcher | Crossing):
+        draw = falling.scene if isinstance(world, Watcher) else crossing.scene
     frames = 640 if isinstance(world, Crossing) else 180
     record = simulate(
         world, brain, trials, record=True, every=-(-world.steps // frames), seed=seed, jobs=jobs

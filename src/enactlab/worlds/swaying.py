@@ -8,8 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from enactlab.engine import Columns, Vector, View
 from enactlab.worlds.falling import Falling, Shape
-
-_fall = Falling.act
+from enactlab.worlds.watcher import move
 
 
 class Swaying(Falling):
@@ -37,14 +36,15 @@ class Swaying(Falling):
 
     @staticmethod
     def act(s: View, motors: Vector) -> None:
-        _fall(s, motors)
+        move(s, motors)
         s.object_x = s._middle + s.sway * np.sin(2 * math.pi * (s.t + s.dt) / s.period + s.phase)
 
-    def _trials(
-        self, rng: np.random.Generator, kind: np.ndarray, place: np.ndarray, size: np.ndarray
-    ) -> Columns:
+    def trials(self, rng: np.random.Generator, kind: np.ndarray, size: np.ndarray) -> Columns:
         swaying = {"sway": self.amplitude * (kind % 2), "phase": rng.uniform(0, 2 * math.pi, len(kind))}
-        return super()._trials(rng, kind // 2, place, size) | swaying
+        return super().trials(rng, kind // 2, size) | swaying
+
+    def labels(self, trials: View) -> np.ndarray:
+        return np.where(trials.sway == 0, trials.shape, "swaying " + trials.shape)
 
     def should_catch(self, trials: View) -> np.ndarray:
         return trials.sway == 0
