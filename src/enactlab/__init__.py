@@ -14,15 +14,21 @@ _HOMES = {
     "each inflow sigmoid simulate uniform where",
     "brains.ctrnn": "CTRNN",
     "worlds.falling": "Falling",
+    "worlds.watcher": "Watcher",
     "worlds.crossing": "Crossing",
     "formats.agents": "convert load_agent save_agent",
     "studies.load": "load_study",
     "studies.probing": "probe subject_of",
     "studies.dynamics": "analyse_dynamics",
+    "studies.replaying": "replay",
+    "runs.checking": "check",
+    "runs.sweeps": "sweep",
+    "runs.ledger": "reproduce",
+    "adapters.batch": "batch_function",
     "runs.folder": "Run",
-    "runs.run": "init resume run",
+    "runs.run": "init run",
     "runs.evaluate": "evaluate",
-    "runs.reporting": "write_report",
+    "runs.reopening": "open_run resume write_report",
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = list(_MODULE_OF)

@@ -67,6 +67,8 @@ class World(Part):
     """Sensors on each body: a number, or a property. `sense` gets those of all bodies, end to end."""
     motors: ClassVar[Any]
     """Motors on each body: a number, or a property. `act` gets those of all bodies, end to end."""
+    motor_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    """The commands that `act` expects. Adapters make it the action space."""
     columns: ClassVar[dict[str, Any]] = {}
     """What differs from trial to trial, with the value for a table that leaves it out."""
     categories: ClassVar[dict[str, tuple[str, ...]]] = {}

@@ -95,15 +95,15 @@ def contact_figure(table: pd.DataFrame, trials: int) -> Figure:
         if len(durations):
             shares = np.full(len(durations), 1 / len(durations))
             lengths.hist(
-                np.minimum(durations, longest),
-                np.linspace(0, longest, 40),
+                durations,
+                bins,
                 weights=shares,
                 color=ink,
                 alpha=0.6,
                 label=name,
             )
     counts.set_ylabel("contacts a body and trial")
-    lengths.set(xlabel="duration of contact", ylabel="share of its contacts")
+    lengths.set(xlabel="duration of contact", ylabel="share of its contacts", xscale="log")
     if len(table):
         lengths.legend(frameon=False)
     return figure

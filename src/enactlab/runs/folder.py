@@ -41,7 +41,9 @@ def require_empty(folder: Path) -> None:
     if folder.is_file():
         raise EnactlabError(f"{folder} is a file. Choose a folder for the results.")
     if any(not entry.name.startswith(".") for entry in folder.glob("*")):
-        hint = f", or finish that run with `enactlab resume {folder}`" * (folder / "run.json").exists()
+        hint = f", or finish that run with `enactlab resume {folder}`" * any(
+            (folder / name).exists() for name in ("run.json", "sweep.json")
+        )
         raise EnactlabError(f"{folder} is not empty, and a run never overwrites. Choose a new folder{hint}.")
 
 

@@ -19,7 +19,7 @@ def _has_code(stored: Run) -> bool:
     return any(map(code.is_reference, kinds))
 
 
-def write_report(stored: Run, study: Study | None, jobs: int | None) -> Path:
+def write_run_report(stored: Run, study: Study | None, jobs: int | None) -> Path:
     """Without `study`, a run with a user's code is reported from its stored data alone."""
     if not (runs := stored.runs):
         raise EnactlabError(
@@ -59,8 +59,3 @@ def write_report(stored: Run, study: Study | None, jobs: int | None) -> Path:
     )
     page.listing("Versions", "\n".join(f"{name} {version}" for name, version in stored.versions.items()))
     return page.write(stored.folder)
-
-
-def report(folder: str | Path, *, jobs: int | None = None) -> Path:
-    """Write a run's report again, from its finished seeds. No code from the folder is run."""
-    return write_report(Run(folder), None, jobs)

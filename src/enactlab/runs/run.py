@@ -44,35 +44,37 @@ def seed_range(seed: int, seeds: int) -> list[int]:
     return list(range(seed, seed + seeds))
 
 
-def plan(study: Study, folder: Path, seeds: list[int]) -> Run:
-    """Lay out a new run in a folder that the caller has locked."""
-    require_empty(folder)
-    settings = settings_of(study)
-    # The user's files go inside the plan too, so that one write is all that a run needs to be resumable.
-    files = {n: text.decode() for thing in own_code(study) for n, (_, text) in code.files_of(thing).items()}
+def plan_of(study: Study, seeds: list[int]) -> dict[str, Any]:
+    """What run.json holds. The user's files go inside it, so that this one write makes a run resumable."""
+    files = {
+        name: text.decode() for thing in own_code(study) for name, (_, text) in code.files_of(thing).items()
+    }
     about = {"format": FORMAT, "seeds": seeds, "headline": study.headline, "versions": versions()}
-    write_atomic(folder / "run.json", to_json(about | {"settings": settings, "code": files}))
-    stored = Run(folder, own_brain(study))
+    return about | {"settings": settings_of(study), "code": files}
+
+
+def tasks_of(study: Study, stored: Run) -> list[Task]:
+    """The seeds that are left to run."""
+    stored.own = own_brain(study)
     stored.unpack_code()
-    write_atomic(folder / "settings.toml", template(study, settings))
-    return stored
+    if not (stored.folder / "settings.toml").exists():
+        write_atomic(stored.folder / "settings.toml", template(study, stored.settings))
+    return [Task(study, stored, seed) for seed in stored.unfinished]
 
 
 def conclude(study: Study | None, stored: Run, jobs: int | None, report: bool = True) -> None:
     stored.summarise()
     if report:
-        from enactlab.runs.reporting import write_report
+        from enactlab.runs.reporting import write_run_report
 
-        write_report(stored, study, jobs)
+        write_run_report(stored, study, jobs)
 
 
 def _complete(
     study: Study, stored: Run, jobs: int | None, executor: Executor | None, progress: bool, report: bool
 ) -> Run:
     try:
-        run_tasks(
-            [Task(study, stored, seed) for seed in stored.unfinished], jobs, executor, progress, study.study
-        )
+        run_tasks(tasks_of(study, stored), jobs, executor, progress, study.study)
     except KeyboardInterrupt:
         stored.summarise()
         raise
@@ -93,7 +95,9 @@ def run(
     loaded.check()
     require_empty(folder)
     with locked(folder):
-        return _complete(loaded, plan(loaded, folder, numbers), jobs, executor, progress, report)
+        require_empty(folder)  # again: another run may have come and gone
+        write_atomic(folder / "run.json", to_json(plan_of(loaded, numbers)))
+        return _complete(loaded, Run(folder), jobs, executor, progress, report)
 
 
 def study_of(stored: Run, given: StudySource | None = None) -> Study:
@@ -103,7 +107,6 @@ def study_of(stored: Run, given: StudySource | None = None) -> Study:
         study = from_settings(stored.settings, stored.folder)
     elif settings_of(study := load_study(given)) != stored.settings:
         raise EnactlabError(f"The study differs from the one that {stored.folder} was started with.")
-    stored.own = own_brain(study)
     if changed := [
         f"{k} {old} → {new}" for k, new in versions().items() if (old := stored.versions.get(k)) != new
     ]:
@@ -113,7 +116,7 @@ def study_of(stored: Run, given: StudySource | None = None) -> Study:
     return study
 
 
-def resume(
+def resume_run(
     folder: str | Path, *, study: StudySource | None = None, jobs: int | None = None,
     executor: Executor | None = None, progress: bool = True, report: bool = True,
 ) -> Run:  # fmt: skip

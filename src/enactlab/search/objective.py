@@ -38,11 +38,14 @@ class Objective:
         self.world, self.encoding, self.score = world, encoding, score
         self.simulator = Simulator(world, encoding.template, jobs=jobs)
 
-    def table(self, genomes: np.ndarray, trials: Columns, count: int, seed: int = 0) -> np.ndarray:
-        """Scores indexed (genome, trial). All genomes meet the same trials and the same noise."""
+    def run(self, genomes: np.ndarray, trials: Columns | int, seed: int = 0) -> Result:
+        """All genomes meet the same trials and the same noise, one genome after another."""
         values = {f"brain.{name}": value for name, value in self.encoding.decode(genomes).items()}
-        result = self.simulator.run(trials or count, seed=seed, genomes=values)
-        return scores_of(result, self.score).reshape(len(genomes), -1)
+        return self.simulator.run(trials, seed=seed, genomes=values)
+
+    def table(self, genomes: np.ndarray, trials: Columns, count: int, seed: int = 0) -> np.ndarray:
+        """Scores indexed (genome, trial). `count` stands in for the trials of a world that has no columns."""
+        return scores_of(self.run(genomes, trials or count, seed), self.score).reshape(len(genomes), -1)
 
     def duels(self, genomes: np.ndarray, trials: Columns, count: int, seed: int = 0) -> np.ndarray:
         """The same, but genomes 2k and 2k + 1 meet each other, and each takes each of the two bodies in turn.

@@ -24,5 +24,6 @@ STUDIES = {
     "schemas-detour": ("schemas:DETOUR", "A schema agent learns to go round a wide barrier"),
     "schemas-causes": ("schemas:CAUSES", "Find delayed causes among five schemas"),
     "schemas-arm": ("schemas:ARM", "The same learner reaches with a jointed arm after a lesion"),
+    "gymnasium": ("gym:STUDY", "Evolve an agent in a Gymnasium environment, named by world.env"),
     "custom": ("evolved:CUSTOM", "Evolve an agent in a world of your own, named by world.kind"),
 }

@@ -24,7 +24,8 @@ def own_line(error: BaseException) -> str | None:
     files = {module.__file__ for family in _loaded.values() for module, _ in family.values()}
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in files:
-            return f"{Path(frame.filename).name}, line {frame.lineno}: {type(error).__name__}: {error}\n    {frame.line}"
+            where = f"{Path(frame.filename).name}, line {frame.lineno}"
+            return f"{where}: {type(error).__name__}: {error}\n    {frame.line}"
     return None
 
 

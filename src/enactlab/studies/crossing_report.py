@@ -81,7 +81,9 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
     page.heading("Contacts")
     table = contacts(simulate(world, agent, few, record=["touching"], jobs=jobs).record)
     page.figure(
-        "contacts", crossing.contact_figure(table, len(few["seed"])), "The longest 1% share the last bin."
+        "contacts",
+        crossing.contact_figure(table, len(few["seed"])),
+        "Contacts by the kind of object touched.",
     )
 
     page.heading("Live against playback")

@@ -50,6 +50,10 @@ class Evolved(Study):
     def _or_own_brain(cls, value: Any, check: Callable[[Any], Any]) -> Any:
         return value if isinstance(value, Brain) else check(value)
 
+    @property
+    def holds_gil(self) -> bool:  # type: ignore[override]
+        return Simulator(self.world, self.encoding().template).way == "python"
+
     def encoding(self) -> Encoding:
         if isinstance(self.brain, Brain):
             return Encoding.of(self.brain)

@@ -1,0 +1,1 @@
+"""Worlds and tasks in the shapes that other libraries expect."""
