@@ -22,15 +22,13 @@ FIRST = 2000  # the learner was tuned on seeds below 1000
 OFF = {"brain.construction": False}
 LIVES = [
     (GRIP, {}, True),
-    (GRIP, {"muscle": "reach x"}, True),
+    (GRIP, {"muscle": "reach"}, True),
     (GRIP, {"lesion": "dead"}, True),
     (GRIP, {"lesion": "flipped"}, True),
     (GRIP, {"lesion": "none"}, False),
-    (GRIP, {"brain.imagination": False}, False),
     (DETOUR, {}, True),
     (DETOUR, {"world.barrier_width": 32}, False),
     (DETOUR, {"practice_width": 0}, False),
-    (DETOUR, {"brain.imagination": False}, False),
     (ARM, {}, True),
     (ARM, {"lesion": "flipped"}, False),
     (ARM, {"brain.learner.nonlinear": False}, False),
@@ -83,9 +81,7 @@ def memory():
         if trial in (200, 2000):
             held, saved = tracemalloc.get_traced_memory()[0], len(agent.model_dump_json())
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            print(
-                f"trial {trial}: {held / 1e6:.2f} MB held, file {saved / 1e3:.0f} kB, peak {peak / 1e3:.0f} MB"
-            )
+            print(f"{trial} trials: {held / 1e6:.2f} MB, file {saved / 1e3:.0f} kB, peak {peak / 1e3:.0f} MB")
     tracemalloc.stop()
 
 

@@ -51,6 +51,11 @@ def test_a_grown_agent_can_be_tested_and_carried_on(cli, tmp_path):
     assert "wrist for goal aperture" in [dual.name for dual in run.agent.graph().of(Dual)]
 
 
+def test_a_lesion_can_take_both_reach_motors():
+    assert GRIP.replace(muscle="reach").rig(GRIP.brain)[1].cut == ("approach x", "approach y")
+    assert GRIP.replace(muscle="reach", lesion="flipped").rig(GRIP.brain)[0].strength == (-1, -1, 1, 1, 1)
+
+
 def test_a_seed_is_repeatable_and_seeds_differ():
     study = GRIP.replace(practice=2, trials=2)
     first, again, other = (study.run_seed(Context(seed)).agent for seed in (1, 1, 2))

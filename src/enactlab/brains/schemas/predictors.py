@@ -31,17 +31,23 @@ def _design(own: np.ndarray, inputs: np.ndarray, features: np.ndarray) -> np.nda
 
 def _contexts(own: np.ndarray, change: np.ndarray, inputs: np.ndarray, percepts: np.ndarray) -> list[int]:
     """The percepts on which the commands' effects depend, chosen one at a time by a cubic fit."""
+
+    def misfit(features: np.ndarray) -> float:
+        """Generalised cross-validation, so that more weights alone earn nothing."""
+        design = _design(own, inputs, features)
+        return (regress(design, change)[1] ** 2).sum() / max(0.1, 1 - design.shape[1] / len(own)) ** 2
+
     z = standardised(percepts)
     free = list(z)
     chosen: list[int] = []
     features = np.ones((len(own), 1))
-    error = first = (regress(_design(own, inputs, features), change)[1] ** 2).sum()
+    error = first = misfit(features)
     while free and len(chosen) < _MOST_CONTEXTS and len(own) > 5 * inputs.shape[1] * (features.shape[1] + 6):
         trials = {
             k: np.column_stack([features, z[k], z[k] * z[k] * z[k], *(z[k] * z[j] for j in (*chosen, k))])
             for k in free
         }
-        errors = {k: (regress(_design(own, inputs, f), change)[1] ** 2).sum() for k, f in trials.items()}
+        errors = {k: misfit(f) for k, f in trials.items()}
         best = min(errors, key=lambda k: errors[k])
         if errors[best] > 0.85 * error:
             break

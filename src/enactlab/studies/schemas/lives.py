@@ -18,6 +18,7 @@ from enactlab.worlds.rewarding import Rewarding
 if TYPE_CHECKING:
     from enactlab.report.page import Page
 
+Lesion = Literal["cut", "dead", "flipped", "none"]
 MAX_TRIALS, MAX_STEPS = 100_000, 100_000
 _PATHS = 30  # trials whose paths are kept
 _GROWN = {"schemas", "connections", "support", "relations", "memory"}
@@ -158,14 +159,14 @@ def _prediction_error(data: Arrays, first: int) -> float:
 
 class LesionStudy(LifeStudy):
     world: Grip | Reaching
-    lesion: Literal["cut", "dead", "flipped", "none"]
+    lesion: Lesion = "cut"
     """A cut silences the muscle's reflexes; a dead muscle has no effect, and a flipped one the opposite."""
     muscle: str
-    """The motor that is lesioned."""
+    """The motor that is lesioned. `reach` stands for both `reach x` and `reach y`."""
 
     @model_validator(mode="after")
     def _known_muscle(self) -> Self:
-        if self.muscle not in self.world.motor_names:
+        if not self._motors:
             raise ValueError(f"'{self.muscle}' is no muscle. {suggest(self.muscle, self.world.motor_names)}")
         return self
 
@@ -179,8 +180,8 @@ class LesionStudy(LifeStudy):
         }[self.lesion]
 
     @property
-    def _motor(self) -> int:
-        return self.world.motor_names.index(self.muscle)
+    def _motors(self) -> list[int]:
+        return [k for k, name in enumerate(self.world.motor_names) if self.muscle in (name, name.split()[0])]
 
     @property
     def _strength(self) -> float:
@@ -195,19 +196,19 @@ class LesionStudy(LifeStudy):
                 "Only a schema agent has a pathway to cut. Set lesion to dead, flipped or none."
             )
         graph = agent.graph()
-        feeding = [n for m in graph.of(Motor) if m.motor == self._motor for n in graph.sources(m, "command")]
+        feeding = [n for m in graph.of(Motor) if m.motor in self._motors for n in graph.sources(m, "command")]
         if not (reflexes := [name for name in feeding if isinstance(graph.schemas[name], Reflex)]):
             raise EnactlabError(f"No reflex drives the {self.muscle}, so there is no pathway to cut.")
         return reflexes
 
     def lesions(self, agent: SchemaAgent) -> list[Intervention]:
         cuts = [Intervention("brain.pathway", 0.0, index=agent.index(name)) for name in self._pathways(agent)]
-        return [*cuts, Intervention("world.strength", self._strength, "scale", index=self._motor)]
+        return cuts + [Intervention("world.strength", self._strength, "scale", index=k) for k in self._motors]
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
         """`evaluate` takes no interventions, so here the lesion is in the world's and agent's settings."""
         world, brain = super().rig(agent)
-        strength = [s * self._strength if k == self._motor else s for k, s in enumerate(self.world.strength)]
+        strength = [s * self._strength if k in self._motors else s for k, s in enumerate(self.world.strength)]
         cut = self._pathways(brain)
         if isinstance(brain, SchemaAgent):
             brain = brain.replace(cut=(*brain.cut, *cut))
@@ -217,7 +218,6 @@ class LesionStudy(LifeStudy):
 class GripStudy(LesionStudy):
     world: Grip = Grip()
     brain: SchemaAgent = seeds.gripper()
-    lesion: Literal["cut", "dead", "flipped", "none"] = "cut"
     muscle: str = "grip"
 
     title: ClassVar = "Learning to grip again"
@@ -227,7 +227,7 @@ class GripStudy(LesionStudy):
 class ArmStudy(LesionStudy):
     world: Reaching = Reaching()
     brain: SchemaAgent = seeds.reacher()
-    lesion: Literal["cut", "dead", "flipped", "none"] = "dead"
+    lesion: Lesion = "dead"
     muscle: str = "elbow"
 
     title: ClassVar = "Learning to reach again"
