@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from enactlab.errors import EnactlabError
 from enactlab.formats.atomic import write_atomic
 from enactlab.report.style import BLUE, INK
 
@@ -67,9 +68,11 @@ class Scene:
         margin = 0.05 * (high - low).max() or 1.0
         return [low[0] - margin, high[0] + margin, low[1] - margin, high[1] + margin]
 
-    def save_gif(self, path: str | Path, width: int = 640) -> None:
+    def save_gif(self, path: str | Path, width: int = 640, *, overwrite: bool = True) -> None:
         from enactlab.report.gif import as_gif
 
+        if Path(path).suffix.lower() != ".gif" or (Path(path).exists() and not overwrite):
+            raise EnactlabError(f"Cannot write {path}: name a new file that ends in .gif.")
         write_atomic(path, as_gif(self, width))
 
     def _repr_html_(self) -> str:

@@ -176,7 +176,13 @@ class Run:
         return pd.DataFrame([{"seed": run.seed} | run.metrics for run in self.runs])
 
     def __repr__(self) -> str:
-        return f"{self.settings['study']} in {self.folder}\n{self.table().to_string(index=False)}"
+        lines = []
+        for run in self.runs:
+            lines.append(
+                f"seed {run.seed}: " + ", ".join(f"{name} {run.metrics[name]:.6g}" for name in self.headline)
+            )
+            lines += [f"  {doubt}" for doubt in run.doubts]
+        return "\n".join(lines) or f"No seed in {self.folder} has finished."
 
     def _repr_html_(self) -> str:
         return str(self.table().to_html(index=False, float_format="%.4g"))

@@ -20,9 +20,9 @@ from enactlab.studies.load import load_study
 PAPERS = {
     "iguana": "Fitzpatrick, Anatomy of a Martian Iguana",
     "crossing": "Froese and Di Paolo (2010), Modelling social interaction as perceptual crossing",
-    "habits": "Woolford and Egbert (2022), on goal-oriented behaviour with a habit-based network",
-    "self-other": "Self, other and autonomy from motion",
-    "schemas": "Corbacho, on schema-based learning",
+    "habits": "Woolford and Egbert (2022), Goal Oriented Behavior With a Habit-Based Adaptive Sensorimotor Map Network",
+    "self-other": "Distinguishing Self, Other, and Autonomy From Visual Feedback",
+    "schemas": "Corbacho, Towards Self-constructive Artificial Intelligence",
 }
 FIRST_SEED = 5000  # no setting was tuned on these
 VERDICTS = ("holds", "differs", "fails")
