@@ -1,4 +1,4 @@
-"""Woolford and Egbert's falling-object world: one descent, or a lifetime in which the object keeps returning."""
+"""Woolford and Egbert's world: a lifetime in which the falling object keeps returning, or one descent."""
 
 import math
 from typing import Any, ClassVar, Literal, Self
@@ -20,7 +20,7 @@ FIRST_PATHS, LAST_PATHS = 200, 50
 
 
 def _fall(s: View, motor: float) -> bool:
-    """Move on a step, unless the robot has just felt the object hit it. Returns whether the descent is over."""
+    """Move on a step, unless the robot has just felt the object hit it. Returns whether the fall is over."""
     if s.touching:
         return True
     s.x += s.top_speed * (2.0 * min(max(motor, 0.0), 1.0) - 1.0) * s.dt
@@ -36,9 +36,40 @@ def _beside(s: View) -> float:
     return gap if abs(gap) <= 0.5 * s.arena else gap - s.arena * np.rint(gap / s.arena)
 
 
-class Arena(World):
-    """A point robot on a ring looks up through a fan of rays. Its one motor runs from 0 (left) to 1 (right)."""
+def _draw(s: View) -> None:
+    """Choose the next object."""
+    if s._both and uniform(s.stream) < s.swap:
+        s.shape = 1.0 - s.shape
+    s.width = s.circle_width if s.shape == CIRCLE else s.diamond_width
+    s.offset = s.max_offset * (2.0 * uniform(s.stream) - 1.0)
+    s.speed = s.speed_range[0] + (s.speed_range[1] - s.speed_range[0]) * uniform(s.stream)
 
+
+def _drop(s: View, height: float) -> None:
+    s.object_x, s.object_y = s.x + s.offset, height
+    s._point, s._next_height = 0, s.near_height
+
+
+def _log_path(s: View) -> None:
+    shape, point = int(s.shape), int(s._point)
+    number, before_last = int(s.landed[shape]), s.caught.shape[1] - s.paths.shape[1]
+    if number < s.caught.shape[1] and (number < FIRST_PATHS or number - before_last >= FIRST_PATHS):
+        s.paths[shape, number if number < FIRST_PATHS else number - before_last, point] = -_beside(s)
+    s._point = point + 1
+    s._next_height = s.near_height * (1.0 - s._point / PATH_POINTS) if s._point < PATH_POINTS else -np.inf
+
+
+class Returning(World):
+    """A lifetime as one trial. The object returns soon after a correct response, late after a wrong one.
+
+    A point robot on a ring looks up through a fan of rays. Its one motor runs from 0 (left) to 1 (right).
+    The delay is all that tells the shapes' roles apart: the robot gets no reward. When a trial ends,
+    `caught[shape, n]` says what came of the nth descent of a shape (-1 if there was none), and `paths` holds
+    robot minus object through the first and the last descents.
+    """
+
+    descents: int = Field(2000, ge=1, le=200_000)
+    """A lifetime lasts until each shape has come down this many times."""
     dt: PositiveFloat = 0.01
     """Size of a step, in time units."""
     duration: float | None = Field(None, gt=0)  # type: ignore[assignment]
@@ -65,6 +96,10 @@ class Arena(World):
     """Width of a diamond from corner to corner. The paper's has sides of 36."""
     near_height: PositiveFloat = 100.0
     """Height from which the object starts, and to which it returns after a correct response."""
+    far_height: PositiveFloat = 300.0
+    """Height to which the object returns after a wrong response."""
+    swap: float = Field(0.5, ge=0.01, le=1)
+    """Chance that the object changes shape when it returns."""
     max_offset: float = Field(50.0, ge=0)
     """The object starts up to this far to either side of the robot."""
     speed_range: tuple[PositiveFloat, PositiveFloat] = (12.0, 16.0)
@@ -72,6 +107,7 @@ class Arena(World):
 
     motors: ClassVar = 1
     categories: ClassVar = {"shape": SHAPES}
+    dims: ClassVar = {"landed": "shape_kind"}
 
     @property
     def sensors(self) -> int:  # type: ignore[override]
@@ -85,7 +121,9 @@ class Arena(World):
     @property
     def longest(self) -> float:
         """A time by which every trial is over."""
-        return self.near_height / self.speed_range[0]
+        # The commoner shape's lead is a random walk: allow it ten standard deviations, and the longest runs.
+        count = 2 * self.descents + 15 * math.sqrt(self.descents / self.swap) + 30 / self.swap
+        return count * (max(self.near_height, self.far_height) / self.speed_range[0] + self.dt)
 
     @property
     def steps(self) -> int:
@@ -104,11 +142,37 @@ class Arena(World):
     def parameters(self) -> dict[str, Any]:
         ux, uy = np.sin(self.angles), np.cos(self.angles)
         a, b = rays.slants(ux, uy)
-        used = {name: value for name, value in super().parameters().items() if name not in ("duration", "rays", "fan")}
-        return used | {"_ux": ux, "_uy": uy, "_a": a, "_b": b}
+        used = {
+            k: v for k, v in super().parameters().items() if k not in ("duration", "rays", "fan", "descents")
+        }
+        rules = {
+            "_both": len(self.shapes) == 2,
+            "_wanted": SHAPES.index(self.catch),
+            "_returns": not self.columns,
+        }
+        return used | rules | {"_ux": ux, "_uy": uy, "_a": a, "_b": b}
 
     def state(self) -> dict[str, Any]:
-        return dict.fromkeys(("object_x", "object_y", "touching", "done"), 0.0) | {"x": 0.5 * self.arena}
+        # What `Descent` has as columns comes first, in the same cells, so that the two share a kernel.
+        first = {"shape": SHAPES.index(self.shapes[0]), "offset": 0.0, "width": 0.0, "speed": 0.0}
+        logged = min(self.descents, FIRST_PATHS + LAST_PATHS)
+        return {
+            **({} if self.columns else first),
+            **dict.fromkeys(
+                ("object_x", "object_y", "touching", "correct", "done", "_point", "_next_height"), 0.0
+            ),
+            "x": 0.5 * self.arena,
+            "landed": np.zeros(2),
+            "stream": Stream(),
+            "caught": Array(np.full((2, self.descents), -1, np.int8)),
+            "paths": Array(np.full((2, logged, PATH_POINTS), np.nan, np.float32)),
+        }
+
+    @staticmethod
+    def reset(s: View) -> None:
+        if s._returns:
+            _draw(s)
+        _drop(s, s.near_height)
 
     @staticmethod
     def sense(s: View, sensors: Vector) -> None:
@@ -124,23 +188,48 @@ class Arena(World):
     def usual_width(self, shape: np.ndarray) -> np.ndarray:
         return np.where(shape == "circle", self.circle_width, self.diamond_width)
 
+    @staticmethod
+    def act(s: View, motors: Vector) -> None:
+        while s.object_y <= s._next_height:
+            _log_path(s)
+        if _fall(s, motors[0]):
+            shape, wanted = int(s.shape), s.caught.shape[1]
+            correct = (s.touching != 0.0) == (s.shape == s._wanted)
+            if s.landed[shape] < wanted:
+                s.caught[shape, int(s.landed[shape])] = s.touching
+            s.landed[shape] += 1.0
+            s.correct += correct
+            fewest = min(s.landed[0], s.landed[1]) if s._both else s.landed[shape]
+            s.done = fewest >= wanted or not s._returns
+            if s._returns:
+                _draw(s)
+                _drop(s, s.near_height if correct else s.far_height)
 
-class Descent(Arena):
+    def outcomes(self, s: View) -> Columns:
+        return {"score": s.correct / np.maximum(s.landed.sum(axis=1), 1)}
+
+    def one_descent(self) -> "Descent":
+        """The same robot's body and objects, a descent at a time."""
+        return Descent.parse(dict(self) | {"descents": 1, "duration": None})
+
+
+class Descent(Returning):
     """One descent a trial, for testing a robot. It ends at a collision, or when the object's centre lands."""
+
+    descents: int = Field(1, ge=1, le=1)
 
     columns: ClassVar[dict[str, Any]] = {"shape": "circle", "offset": 25.0, "width": 36.0, "speed": 14.0}
 
-    @staticmethod
-    def reset(s: View) -> None:
-        s.object_x, s.object_y = s.x + s.offset, s.near_height
-
-    @staticmethod
-    def act(s: View, motors: Vector) -> None:
-        s.done = _fall(s, motors[0])
+    @property
+    def longest(self) -> float:
+        return self.near_height / self.speed_range[0]
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
         shape = np.resize(self.shapes, count)
-        offset, speed = rng.uniform(-self.max_offset, self.max_offset, count), rng.uniform(*self.speed_range, count)
+        offset, speed = (
+            rng.uniform(-self.max_offset, self.max_offset, count),
+            rng.uniform(*self.speed_range, count),
+        )
         return {"shape": shape, "offset": offset, "width": self.usual_width(shape), "speed": speed}
 
     def complete(self, trials: Columns, count: int) -> Columns:
@@ -163,86 +252,3 @@ class Descent(Arena):
         gap, caught = (s.object_x - s.x) % s.arena, s.touching != 0
         score = (caught == self.should_catch(s)).astype(float)
         return {"separation": np.minimum(gap, s.arena - gap), "caught": caught, "score": score}
-
-
-def _drop(s: View, height: float) -> None:
-    """Start a descent."""
-    if s._both and uniform(s.stream) < s.swap:
-        s.shape = 1.0 - s.shape
-    s.width = s.circle_width if s.shape == CIRCLE else s.diamond_width
-    s.object_x, s.object_y = s.x + s.max_offset * (2.0 * uniform(s.stream) - 1.0), height
-    s.speed = s.speed_range[0] + (s.speed_range[1] - s.speed_range[0]) * uniform(s.stream)
-    s._point, s._next_height = 0, s.near_height
-
-
-def _log_path(s: View) -> None:
-    shape, point = int(s.shape), int(s._point)
-    number, before_last = int(s.landed[shape]), s.caught.shape[1] - s.paths.shape[1]
-    if number < s.caught.shape[1] and (number < FIRST_PATHS or number - before_last >= FIRST_PATHS):
-        s.paths[shape, number if number < FIRST_PATHS else number - before_last, point] = -_beside(s)
-    s._point = point + 1
-    s._next_height = s.near_height * (1.0 - s._point / PATH_POINTS) if s._point < PATH_POINTS else -np.inf
-
-
-class Returning(Arena):
-    """A lifetime as one trial. The object comes back soon after a correct response, and late after a wrong one.
-
-    That delay is all that tells the shapes' roles apart: the robot gets no reward. When a trial ends,
-    `caught[shape, n]` says what came of the nth descent of a shape (-1 if there was none), and `paths` holds
-    robot minus object through the first and the last descents.
-    """
-
-    descents: int = Field(2000, ge=1, le=200_000)
-    """A lifetime lasts until each shape has come down this many times."""
-    far_height: PositiveFloat = 300.0
-    """Height to which the object returns after a wrong response."""
-    swap: float = Field(0.5, ge=0.01, le=1)
-    """Chance that the object changes shape when it returns."""
-
-    dims: ClassVar = {"landed": "shape_kind"}
-
-    @property
-    def longest(self) -> float:
-        # The commoner shape's lead is a random walk: allow it ten standard deviations, and the longest runs.
-        count = 2 * self.descents + 15 * math.sqrt(self.descents / self.swap) + 30 / self.swap
-        return count * (max(self.near_height, self.far_height) / self.speed_range[0] + self.dt)
-
-    def parameters(self) -> dict[str, Any]:
-        fixed = {"_both": len(self.shapes) == 2, "_wanted": SHAPES.index(self.catch)}
-        return {name: value for name, value in super().parameters().items() if name != "descents"} | fixed
-
-    def state(self) -> dict[str, Any]:
-        logged = min(self.descents, FIRST_PATHS + LAST_PATHS)
-        return super().state() | {
-            **dict.fromkeys(("width", "speed", "correct", "_point", "_next_height"), 0.0),
-            "shape": SHAPES.index(self.shapes[0]),
-            "landed": np.zeros(2),
-            "stream": Stream(),
-            "caught": Array(np.full((2, self.descents), -1, np.int8)),
-            "paths": Array(np.full((2, logged, PATH_POINTS), np.nan, np.float32)),
-        }
-
-    @staticmethod
-    def reset(s: View) -> None:
-        _drop(s, s.near_height)
-
-    @staticmethod
-    def act(s: View, motors: Vector) -> None:
-        while s.object_y <= s._next_height:
-            _log_path(s)
-        if _fall(s, motors[0]):
-            shape, wanted = int(s.shape), s.caught.shape[1]
-            correct = (s.touching != 0.0) == (s.shape == s._wanted)
-            if s.landed[shape] < wanted:
-                s.caught[shape, int(s.landed[shape])] = s.touching
-            s.landed[shape] += 1.0
-            s.correct += correct
-            s.done = (min(s.landed[0], s.landed[1]) if s._both else s.landed[shape]) >= wanted
-            _drop(s, s.near_height if correct else s.far_height)
-
-    def outcomes(self, s: View) -> Columns:
-        return {"score": s.correct / np.maximum(s.landed.sum(axis=1), 1)}
-
-    def one_descent(self) -> Descent:
-        """The same robot's body and objects, a descent at a time."""
-        return Descent.parse({name: value for name, value in self if name in Descent.model_fields} | {"duration": None})

@@ -1,12 +1,15 @@
 """An exact index for the most similar node.
 
 A node's key is (P, V). Each unit keeps its keys in leaves of `LEAF` slots, axis by axis, so that a leaf is
-scored with a few vector instructions. A leaf's bounding box gives a lower bound on its scores, and a leaf that
-can't hold the best node is skipped. Rounding is monotonic, so the bound holds in float32 too, and where a node
-is placed changes only the speed.
+scored with a few vector instructions. A leaf's bounding box gives a lower bound on its scores, and a leaf
+that can't hold the best node is skipped. Rounding is monotonic, so the bound holds in float32 too, and where
+a node is placed changes only the speed.
 
 Nodes are numbered in order of birth. A rank is a score's bits followed by that number: the lowest rank is the
 most similar node, and the oldest of equals.
+
+The hot loops only reduce, and store nothing. A store might overlap what they read, and the tests that LLVM
+adds for that take three times as long as the arithmetic.
 """
 
 import numpy as np
@@ -14,124 +17,151 @@ import numpy as np
 from enactlab.engine import View
 
 LEAF = 64
+SHELF = 32  # boxes, laid out as the keys of a leaf are
 NOWHERE = 1e9  # the key of an empty slot
 NO_SCORE = 0x7F800000  # the bits of a float32 infinity
 NO_RANK = NO_SCORE << 32
 NUMBER = 0xFFFFFFFF  # the part of a rank that is the node's number
+# `_work` holds `LEAF` distances in P, as many in V, and then the key that is sought.
+KEY = 2 * LEAF
+_NOBODY = 2**31 - 1
 _SPARE = 2.5  # slots for each node
 _V_WEIGHT = 4.0  # steps are smaller than positions, and count as much in the product
 _SIZE_COST = 0.05
 _REFIT = 16  # removals after which a box is tightened
 
 
-def _bits(p: np.float32, v: np.float32, radius: np.float32, omega: np.float32) -> np.int32:
-    """Eq. 5 without its sign. The bits of floats that aren't negative sort as the floats do."""
-    return np.float32(p * v**omega if p <= radius else np.float32(np.inf)).view(np.int32)
-
-
-def _node_bits(s: View, keys: np.ndarray, key: np.ndarray, j: int, omega: np.float32) -> np.int32:
+def _distances(s: View, keys: np.ndarray, work: np.ndarray, j: int) -> tuple[np.float32, np.float32]:
+    """The L1 distances in P and in V from the key to node j of a leaf."""
     axes, p, v = len(s.point), np.float32(0.0), np.float32(0.0)
-    for k in range(axes):
-        p += abs(keys[k * LEAF + j] - key[k])
-        v += abs(keys[(axes + k) * LEAF + j] - key[axes + k])
-    return _bits(p, v, np.float32(s.radius), omega)
-
-
-def _gaps(s: View, box: np.ndarray, key: np.ndarray, j: int) -> tuple[np.float32, np.float32]:
-    """The L1 distances in P and in V from `key` to box j of a shelf."""
-    axes, p, v, zero = len(s.point), np.float32(0.0), np.float32(0.0), np.float32(0.0)
-    for k in range(2 * axes):
-        below, above = box[2 * k * LEAF + j] - key[k], key[k] - box[(2 * k + 1) * LEAF + j]
-        gap = below if below > above else above
-        gap = gap if gap > zero else zero
-        if k < axes:
-            p += gap
-        else:
-            v += gap
+    for k in range(axes):  # an unsigned index needs no check for wrapping, which would force a gather
+        p += abs(keys[np.uint64(k * LEAF + j)] - work[KEY + k])
+        v += abs(keys[np.uint64((axes + k) * LEAF + j)] - work[KEY + axes + k])
     return p, v
 
 
-def _shelves(s: View, unit: int) -> int:
-    """Boxes are stored `LEAF` to a shelf, laid out as the keys of a leaf are."""
-    return (s._leaves[unit] + LEAF - 1) // LEAF
+def _gap(boxes: np.ndarray, k: int, j: int, value: np.float32) -> np.float32:
+    below, above = (
+        boxes[np.uint64(2 * k * SHELF + j)] - value,
+        value - boxes[np.uint64((2 * k + 1) * SHELF + j)],
+    )
+    gap = below if below > above else above
+    return gap if gap > 0 else np.float32(0.0)
 
 
-def _bound(s: View, unit: int, omega: np.float32) -> None:
-    key, radius = s._key, np.float32(s.radius)
-    for shelf in range(_shelves(s, unit)):
-        box, bounds = s._boxes[unit, shelf], s._bounds[shelf * LEAF :]
-        for j in range(LEAF):
-            p, v = _gaps(s, box, key, j)
-            bounds[j] = _bits(p, v, radius, omega)
+def _gaps(s: View, boxes: np.ndarray, j: int) -> tuple[np.float32, np.float32]:
+    """The same, to box j of a shelf."""
+    axes, work, p, v = len(s.point), s._work, np.float32(0.0), np.float32(0.0)
+    for k in range(axes):
+        p += _gap(boxes, k, j, work[KEY + k])
+        v += _gap(boxes, axes + k, j, work[KEY + axes + k])
+    return p, v
 
 
-def _score(s: View, unit: int, leaf: int, omega: np.float32) -> np.int32:
-    """Fill `_scores` for a leaf, and return the least."""
-    keys, key, scores, least = s.keys[unit, leaf], s._key, s._scores, np.int32(NO_SCORE)
+def _bits(s: View, p: np.float32, power: np.float32) -> np.int32:
+    """Eq. 5 without its sign, as bits, which sort as the floats do."""
+    product = np.float32(p * power).view(np.int32)
+    return product if p <= np.float32(s.radius) else np.int32(NO_SCORE)
+
+
+def _floor(s: View, p: np.float32, v: np.float32) -> np.int32:
+    """The score if ω is 1, and else a lower bound on it that needs no power."""
+    small = v if v < 1 else np.float32(1.0)
+    below = np.float32(0.999) * small * (small if s.omega > 1.0 else np.float32(1.0))
+    return _bits(s, p, v if s.omega == 1.0 else below)
+
+
+def least(s: View, unit: int, leaf: int) -> np.int32:
+    """The least `_floor` in a leaf."""
+    keys, found = s.keys[unit, leaf], np.int32(NO_SCORE)
     for j in range(LEAF):
-        bits = _node_bits(s, keys, key, j, omega)
-        scores[j] = bits
-        least = bits if bits < least else least
-    return least
+        p, v = _distances(s, keys, s._work, j)
+        found = min(found, _floor(s, p, v))
+    return found
 
 
-def score(s: View, unit: int, leaf: int) -> np.int32:
-    # With a constant exponent the power disappears, and the loop is vectorised.
-    if s.omega == 1.0:
-        return _score(s, unit, leaf, np.float32(1.0))
-    return _score(s, unit, leaf, np.float32(s.omega))
+def _oldest_with(s: View, unit: int, leaf: int, bits: np.int32) -> np.int32:
+    keys, numbers, found = s.keys[unit, leaf], s._numbers[unit, leaf], np.int32(_NOBODY)
+    for j in range(LEAF):
+        (p, v), number = _distances(s, keys, s._work, j), numbers[j]
+        worse = np.int32((bits - _bits(s, p, v)) >> 31)  # all ones or 0: a condition would not be vectorised
+        found = min(found, np.int32(number | worse & _NOBODY))
+    return found
 
 
-def _improve(s: View, unit: int, leaf: int, best: int) -> int:
-    if score(s, unit, leaf) <= best >> 32:
-        scores, numbers = s._scores, s._numbers[unit, leaf]
-        for j in range(LEAF):
-            rank = np.int64(scores[j]) << 32 | numbers[j]
-            best = rank if rank < best else best
-    return best
+def measure(s: View, unit: int, leaf: int) -> None:
+    """Make a leaf ready for `rank`."""
+    keys, work = s.keys[unit, leaf], s._work
+    for j in range(LEAF):
+        work[j], work[np.uint64(LEAF + j)] = _distances(s, keys, work, j)
+
+
+def rank(s: View, unit: int, leaf: int, j: int) -> int:
+    p, v = s._work[j], s._work[LEAF + j]
+    if p > np.float32(s.radius):
+        return NO_RANK
+    power = v if s.omega == 1.0 else v ** np.float32(s.omega)
+    return np.int64(_bits(s, p, power)) << 32 | s._numbers[unit, leaf, j]
+
+
+def _shelves(s: View, unit: int) -> int:
+    return (s._leaves[unit] + SHELF - 1) // SHELF
+
+
+def shortlist(s: View, unit: int, limit: int, queue: np.ndarray) -> int:
+    """Put in `queue` the leaves that may hold a score within `limit`, and return how many."""
+    count, bits = 0, np.int32(limit)
+    for shelf in range(_shelves(s, unit)):
+        boxes, found = s._boxes[unit, shelf], np.uint32(0)
+        if s.index:
+            for j in range(SHELF):
+                p, v = _gaps(s, boxes, j)
+                found = np.uint32(found | (np.uint32(1 << j) if _floor(s, p, v) <= bits else np.uint32(0)))
+        mask = np.int64(found) if s.index else (1 << min(SHELF, s._leaves[unit] - shelf * SHELF)) - 1
+        while mask:
+            lowest = np.float64(mask & -mask).view(np.int64)  # its exponent is the bit's position
+            queue[count], count, mask = shelf * SHELF + (lowest >> 52) - 1023, count + 1, mask & (mask - 1)
+    return count
 
 
 def nearest(s: View, unit: int, guess: int) -> int:
-    """The rank of the node most like `_key`, or NO_RANK. `guess` is a leaf that may hold a good one, or -1.
-
-    Leaves in `_bounds` a lower bound on each leaf's scores.
-    """
-    best, bounds, oldest, queue = NO_RANK, s._bounds, s._oldest[unit], s._queue
-    if not s.index:
-        bounds[: s._leaves[unit]] = 0
-    elif s.omega == 1.0:
-        _bound(s, unit, np.float32(1.0))
-    else:
-        _bound(s, unit, np.float32(s.omega))
-    if guess >= 0:
-        best = _improve(s, unit, guess, best)
-    count = 0
-    for leaf in range(s._leaves[unit]):  # no branch here: it would be mispredicted
-        queue[count] = leaf
-        count += bounds[leaf] <= best >> 32
-    for leaf in queue[:count]:
-        if (np.int64(bounds[leaf]) << 32 | oldest[leaf]) < best and leaf != guess:
-            best = _improve(s, unit, leaf, best)
+    """The rank of the node most like the key, or NO_RANK. Leaf `guess` is tried first."""
+    best, oldest, queue = NO_RANK, s._oldest[unit], s._queue
+    queue[0], count, at = guess, 1, 0
+    while at < count:
+        leaf = queue[at]
+        if oldest[leaf] < best and (at == 0 or leaf != guess):  # only an older node can beat a score of 0
+            bits = least(s, unit, leaf)
+            if bits < NO_SCORE and (np.int64(bits) << 32 | oldest[leaf]) < best:
+                if s.omega == 1.0:
+                    best = min(best, np.int64(bits) << 32 | _oldest_with(s, unit, leaf, bits))
+                else:
+                    measure(s, unit, leaf)
+                    for j in range(s._numbers.shape[2]):
+                        best = min(best, rank(s, unit, leaf, j))
+        if at == 0:
+            count += shortlist(s, unit, min(best >> 32, NO_SCORE - 1), queue[1:])
+        at += 1
     return best
 
 
 def _empty_box(s: View, unit: int, leaf: int) -> None:
-    box = s._boxes[unit, leaf // LEAF]
-    for k in range(2 * len(s.point)):
-        box[2 * k * LEAF + leaf % LEAF], box[(2 * k + 1) * LEAF + leaf % LEAF] = NOWHERE, -NOWHERE
-    s._oldest[unit, leaf], s._removed[unit, leaf] = 2**31 - 1, 0
+    box = s._boxes[unit, leaf // SHELF]
+    for k in range(len(s._work) - KEY):
+        box[2 * k * SHELF + leaf % SHELF], box[(2 * k + 1) * SHELF + leaf % SHELF] = NOWHERE, -NOWHERE
+    s._oldest[unit, leaf], s._removed[unit, leaf] = _NOBODY, 0
 
 
 def _stretch(s: View, unit: int, leaf: int, first: int, last: int) -> None:
     """Make the leaf's box hold its slots from `first` up to `last`."""
-    keys, box, size = s.keys[unit, leaf], s._boxes[unit, leaf // LEAF][leaf % LEAF :], 0.0
-    for k in range(2 * len(s.point)):
-        low, high = box[2 * k * LEAF], box[(2 * k + 1) * LEAF]
+    keys, box, size = s.keys[unit, leaf], s._boxes[unit, leaf // SHELF][leaf % SHELF :], 0.0
+    for k in range(len(s._work) - KEY):
+        low, high = box[2 * k * SHELF], box[(2 * k + 1) * SHELF]
         for value in keys[k * LEAF + first : k * LEAF + last]:
             low, high = value if value < low else low, value if value > high else high
-        box[2 * k * LEAF], box[(2 * k + 1) * LEAF] = low, high
+        box[2 * k * SHELF], box[(2 * k + 1) * SHELF] = low, high
         size += (high - low) * (1.0 if k < len(s.point) else _V_WEIGHT)
-    s._sizes[unit, leaf] = _SIZE_COST * size if last else 0.0
+    s._costs[unit, leaf] = np.inf if last == LEAF else _SIZE_COST * size if last else 0.0
     for number in s._numbers[unit, leaf, first:last]:
         s._oldest[unit, leaf] = min(number, s._oldest[unit, leaf])
 
@@ -143,7 +173,7 @@ def _refit(s: View, unit: int, leaf: int) -> None:
 
 def _move(s: View, unit: int, leaf: int, j: int, to_leaf: int, to_j: int) -> None:
     source, target, number = s.keys[unit, leaf], s.keys[unit, to_leaf], s._numbers[unit, leaf, j]
-    for k in range(2 * len(s.point)):
+    for k in range(len(s._work) - KEY):
         target[k * LEAF + to_j] = source[k * LEAF + j]
     s._numbers[unit, to_leaf, to_j] = number
     s.slots[unit, number % s.slots.shape[1]] = to_leaf * LEAF + to_j
@@ -167,55 +197,52 @@ def _split(s: View, unit: int, leaf: int) -> None:
         return
     s._leaves[unit] = max(s._leaves[unit], other + 1)
     widest, axis, cut = 0.0, 0, 0.0
-    for k in range(2 * len(s.point)):
+    for k in range(len(s._work) - KEY):
         total = squares = 0.0
-        for value in keys[k * LEAF : (k + 1) * LEAF]:
+        for value in keys[k * LEAF : k * LEAF + fill[leaf]]:
             total, squares = total + value, squares + np.float64(value) ** 2
         spread = (squares - total * total / LEAF) * (1.0 if k < len(s.point) else _V_WEIGHT**2)
         if spread > widest:
             widest, axis, cut = spread, k, total / LEAF
-    for j in range(LEAF - 1, -1, -1):
+    for j in range(fill[leaf] - 1, -1, -1):
         if keys[axis * LEAF + j] > cut if widest > 1e-9 else j >= LEAF // 2:
             _move(s, unit, leaf, j, other, fill[other])
             fill[other] += 1
             _close_gap(s, unit, leaf, j)
-    for each in (leaf, other):
-        _refit(s, unit, each)
+    for side in range(1 + (fill[other] > 0)):
+        _refit(s, unit, other if side else leaf)
 
 
-def _home(s: View, unit: int, key: np.ndarray) -> int:
-    """The leaf with room whose box is near `key`, and small."""
-    best = 2**63 - 1
+def _home(s: View, unit: int) -> int:
+    """The leaf with room whose box is near the key, and small."""
+    best = NO_RANK
     for shelf in range(_shelves(s, unit)):
-        box, fill, sizes = s._boxes[unit, shelf], s._fill[unit, shelf * LEAF :], s._sizes[unit, shelf * LEAF :]
-        costs = s._scores
-        for j in range(LEAF):
-            p, v = _gaps(s, box, key, j)
-            cost = np.float32(p + np.float32(_V_WEIGHT) * v + sizes[j]).view(np.int32)
-            costs[j] = cost if fill[j] < LEAF else np.int32(NO_SCORE)
-        for j in range(LEAF):
-            rank = np.int64(costs[j]) << 32 | shelf * LEAF + j
-            best = rank if rank < best else best
-    return best & NUMBER
+        boxes, costs, found = s._boxes[unit, shelf], s._costs[unit, shelf * SHELF :], np.int32(_NOBODY)
+        for j in range(SHELF):
+            p, v = _gaps(s, boxes, j)
+            cost = np.float32(p + np.float32(_V_WEIGHT) * v + costs[j]).view(np.int32)
+            found = min(found, np.int32(cost & -SHELF | j))  # the lowest bits make way for the box's place
+        best = min(best, np.int64(found) << 32 | shelf)
+    return (best & NUMBER) * SHELF + (best >> 32) % SHELF
 
 
-def add(s: View, unit: int, key: np.ndarray) -> None:
-    """Store `key` as the unit's next node, in place of the oldest if the unit is full."""
+def add(s: View, unit: int) -> None:
+    """Store the key as the unit's next node, in place of the oldest if the unit is full."""
     number, rows = s.born[unit], s.slots.shape[1]
     if s.index:
         if number >= rows:
             leaf, j = divmod(s.slots[unit, number % rows], LEAF)
             _close_gap(s, unit, leaf, j)
             s._removed[unit, leaf] += 1
-            if s._removed[unit, leaf] >= min(_REFIT, s._fill[unit, leaf]):
+            if s._removed[unit, leaf] >= min(_REFIT, s._fill[unit, leaf]) or s._fill[unit, leaf] == LEAF - 1:
                 _refit(s, unit, leaf)
-        leaf = _home(s, unit, key)
+        leaf = _home(s, unit)
         j = s._fill[unit, leaf]
         s._fill[unit, leaf] += 1
     else:
         leaf, j = divmod(number % rows, LEAF)
-    for k in range(2 * len(s.point)):
-        s.keys[unit, leaf, k * LEAF + j] = key[k]
+    for k in range(len(s._work) - KEY):
+        s.keys[unit, leaf, k * LEAF + j] = s._work[KEY + k]
     s._numbers[unit, leaf, j], s.slots[unit, number % rows] = number, leaf * LEAF + j
     s.born[unit], s._leaves[unit] = number + 1, max(s._leaves[unit], leaf + 1)
     if s.index:
@@ -242,16 +269,16 @@ def build(keys: list[np.ndarray], rows: int, *, growing: bool, indexed: bool) ->
     """The arrays of an index that holds each unit's `keys`, oldest first, and has `rows` for each."""
     units, width = len(keys), keys[0].shape[1]
     size, slots = (3 * LEAF // 4, _SPARE * rows) if growing and indexed else (LEAF, rows)
-    shelves = int(slots // LEAF**2) + 1
-    leaves = shelves * LEAF if growing and indexed else -(-rows // LEAF)
+    shelves = int(slots // (LEAF * SHELF)) + 1
+    leaves = shelves * SHELF if growing and indexed else -(-rows // LEAF)
     stored = np.zeros((units, leaves, width, LEAF), np.float32)
     stored[:, :, 0] = NOWHERE
-    boxes = np.empty((units, shelves, width, 2, LEAF), np.float32)
+    boxes = np.empty((units, shelves, width, 2, SHELF), np.float32)
     boxes[:, :, :, 0], boxes[:, :, :, 1] = NOWHERE, -NOWHERE
     numbers, where = np.zeros((units, leaves, LEAF), np.int32), np.zeros((units, rows), np.int32)
-    fill, oldest = np.zeros((2, units, shelves * LEAF), np.int32)
-    oldest[:] = 2**31 - 1 if indexed else 0
-    sizes = np.zeros(fill.shape, np.float32)
+    fill, oldest = np.zeros((2, units, shelves * SHELF), np.int32)
+    oldest[:] = _NOBODY if indexed else 0
+    costs = np.zeros(fill.shape, np.float32)
     for unit, own in enumerate(keys):
         everyone = np.arange(len(own))
         in_order = (everyone[first : first + LEAF] for first in range(0, len(own), LEAF))
@@ -259,9 +286,9 @@ def build(keys: list[np.ndarray], rows: int, *, growing: bool, indexed: bool) ->
             count, low, high = len(members), own[members].min(axis=0), own[members].max(axis=0)
             stored[unit, leaf, :, :count], numbers[unit, leaf, :count] = own[members].T, members
             where[unit, members] = leaf * LEAF + np.arange(count)
-            boxes[unit, leaf // LEAF, :, :, leaf % LEAF] = np.column_stack([low, high])
+            boxes[unit, leaf // SHELF, :, :, leaf % SHELF] = np.column_stack([low, high])
             fill[unit, leaf], oldest[unit, leaf] = count, members.min()
-            sizes[unit, leaf] = _SIZE_COST * (high - low) @ _weights(width)
+            costs[unit, leaf] = _SIZE_COST * (high - low) @ _weights(width)
     return {
         "keys": stored.reshape(units, leaves, -1),
         "slots": where,
@@ -270,7 +297,7 @@ def build(keys: list[np.ndarray], rows: int, *, growing: bool, indexed: bool) ->
         "_boxes": boxes.reshape(units, shelves, -1),
         "_fill": fill,
         "_oldest": oldest,
-        "_sizes": sizes,
+        "_costs": costs,
         "_removed": np.zeros_like(fill),
         "_leaves": np.maximum(np.count_nonzero(fill, axis=1), 1),
     }
@@ -278,12 +305,9 @@ def build(keys: list[np.ndarray], rows: int, *, growing: bool, indexed: bool) ->
 
 def scratch(rows: int, axes: int) -> dict[str, np.ndarray]:
     """What a search writes to."""
-    bounds = np.zeros(int(_SPARE * rows) // LEAF + 2 * LEAF, np.int32)
     return {
-        "_key": np.zeros(2 * axes, np.float32),
-        "_scores": np.zeros(LEAF, np.int32),
-        "_bounds": bounds,
-        "_queue": bounds,
+        "_work": np.zeros(KEY + 2 * axes, np.float32),
+        "_queue": np.zeros(int(_SPARE * rows) // LEAF + 2 * SHELF, np.int32),
     }
 
 

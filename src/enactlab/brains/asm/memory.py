@@ -1,6 +1,6 @@
 """What a developed robot has learnt: as it is saved, and as a trial holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,6 +22,15 @@ class Nodes(NamedTuple):
     family: np.ndarray
     exit: np.ndarray
     reinforced: np.ndarray
+
+
+def packed(nodes: Sequence[Nodes]) -> dict[str, Any]:
+    """The fields of a `Memory` that hold these nodes, one entry a unit."""
+    return {
+        "counts": tuple(len(own.position) for own in nodes),
+        "values": Packed.of(np.vstack([np.hstack(own[:3]) for own in nodes]), "<f4"),
+        "labels": Packed.of(np.vstack([np.column_stack(own[3:]) for own in nodes]), "<i4"),
+    }
 
 
 class Memory(Settings):
@@ -52,16 +61,14 @@ class Memory(Settings):
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> Self:
         """From the last state of one trial."""
-        values, labels = [], []
+        nodes, axes = [], len(state["point"])
         for unit, born in enumerate(state["born"]):
             rows = np.arange(born - min(born, state["slots"].shape[1]), born) % state["slots"].shape[1]
             keys = index.keys_at(state["keys"][unit], state["slots"][unit, rows])
-            values.append(np.hstack([keys, state["changes"][unit, rows]]))
-            labels.append(state["labels"][unit, rows])
+            labels = state["labels"][unit, rows].T
+            nodes.append(Nodes(keys[:, :axes], keys[:, axes:], state["changes"][unit, rows], *labels))
         return cls.model_construct(
-            counts=tuple(map(len, values)),
-            values=Packed.of(np.vstack(values), "<f4"),
-            labels=Packed.of(np.vstack(labels), "<i4"),
+            **packed(nodes),
             unit=int(state["unit"]),
             age=float(state["age"]),
             motor=tuple(state["motor"].tolist()),
@@ -73,7 +80,14 @@ class Memory(Settings):
         cuts, axes = np.cumsum(self.counts)[:-1], len(self.last_point)
         values, labels = (np.split(each.unpack(), cuts) for each in (self.values, self.labels))
         return [
-            Nodes(v[:, :axes], v[:, axes : 2 * axes], v[:, 2 * axes :], c[:, CLASS], c[:, EXIT], c[:, REINFORCED] != 0)
+            Nodes(
+                v[:, :axes],
+                v[:, axes : 2 * axes],
+                v[:, 2 * axes :],
+                c[:, CLASS],
+                c[:, EXIT],
+                c[:, REINFORCED] != 0,
+            )
             for v, c in zip(values, labels, strict=True)
         ]
 
@@ -82,7 +96,9 @@ def no_nodes(axes: int, motors: int) -> Nodes:
     return Nodes(*(np.zeros((0, width)) for width in (axes, axes, motors)), *np.zeros((3, 0), int))
 
 
-def lay_out(nodes: list[Nodes], rows: int, classes: int, *, growing: bool, indexed: bool) -> dict[str, np.ndarray]:
+def lay_out(
+    nodes: list[Nodes], rows: int, classes: int, *, growing: bool, indexed: bool
+) -> dict[str, np.ndarray]:
     """The arrays in which a trial holds each unit's newest `rows` nodes. Node n is in row n % rows."""
     nodes = [Nodes(*(column[-rows:] for column in own)) for own in nodes]
     changes = np.zeros((len(nodes), rows, nodes[0].change.shape[1]), np.float32)

@@ -1,6 +1,6 @@
 """The ASM-network as a brain: its settings, and how activation passes from unit to unit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from enactlab.brains.asm import index, topology
-from enactlab.brains.asm.memory import Memory, Nodes, lay_out, no_nodes
+from enactlab.brains.asm.memory import Memory, Nodes, lay_out, no_nodes, packed
 from enactlab.brains.asm.topology import Unit
 from enactlab.brains.asm.unit import choose, judge
 from enactlab.engine import Array, Brain, Stream, Vector, View, clip
@@ -70,8 +70,8 @@ class ASMNetwork(Brain):
     """A network of units that repeat those past movements which kept the network's transitions going.
 
     It reads only its sensors, its motors and the clock. In a trial `unit` is the active unit (-1 for none),
-    `parent` the node being followed (-1 while exploring), and `transitions[unit, link]` counts how activations
-    ended, the last column being the hard limit.
+    `parent` the node being followed (-1 while exploring), and `transitions[unit, link]` counts how
+    activations ended, the last column being the hard limit.
     """
 
     kind: Literal["asm"] = "asm"
@@ -83,7 +83,7 @@ class ASMNetwork(Brain):
     """Nodes that each unit keeps. The oldest make way."""
     radius: float = Field(0.55, gt=0, le=1e6)
     """A parent lies within this L1 distance of the present state."""
-    omega: float = Field(1.0, ge=0, le=4)
+    omega: float = Field(1.0, ge=0, le=2)
     """Weight of direction against position in the similarity, ω."""
     sigma: float = Field(0.13, ge=0, le=100)
     """Standard deviation of Δm when there is no parent. The paper prints 0.03."""
@@ -124,12 +124,14 @@ class ASMNetwork(Brain):
             had = len(self.memory.last_point) - len(self.memory.motor), len(self.memory.motor)
             if had != (sensors, motors):
                 raise EnactlabError(
-                    f"The robot doesn't fit this world: it grew up with {had[0]} sensors and {had[1]} motors, "
+                    f"The robot doesn't fit this world: it had {had[0]} sensors and {had[1]} motors, "
                     f"but the body has {sensors} and {motors}."
                 )
         topology.check_fit(self.units, sensors, motors)
         if abs(self.interval / dt - max(1, round(self.interval / dt))) > 1e-6:
-            raise EnactlabError(f"brain.interval = {self.interval:g} must be a multiple of world.dt = {dt:g}.")
+            raise EnactlabError(
+                f"brain.interval = {self.interval:g} must be a multiple of world.dt = {dt:g}."
+            )
         most = MAX_NUMBERS // (len(self.units) * (2 * sensors + 3 * motors + 3))
         if self.capacity > most:
             raise EnactlabError(f"With these units and this body, brain.capacity may be at most {most:,}.")
@@ -147,6 +149,12 @@ class ASMNetwork(Brain):
         """Each unit's nodes, by its name. A robot that has not developed has none."""
         own = self.memory.nodes() if self.memory else []
         return dict(zip((unit.name for unit in self.units), own, strict=False))
+
+    def with_nodes(self, nodes: Sequence[Nodes]) -> Self:
+        """A developed robot with other nodes, one entry a unit: for lesions and transplants."""
+        if self.memory is None:
+            raise EnactlabError("This robot has not developed, so it has no nodes to replace.")
+        return self.replace(memory=Memory.parse(dict(self.memory) | packed(nodes)))
 
     @property
     def _fixed(self) -> Memory | None:

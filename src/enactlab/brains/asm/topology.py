@@ -11,7 +11,7 @@ from enactlab.settings import Settings
 
 
 class Exit(Settings):
-    """A box in sensorimotor space, bounds included. Its axes are the motors, then the sensors, from 0 to 1."""
+    """A box in sensorimotor space, bounds included. Its axes are the motors, then the sensors."""
 
     to: str
     """The unit that takes over once the robot's state is in the box."""
@@ -44,7 +44,9 @@ def links(units: Sequence[Unit]) -> Iterator[Link]:
         for number, region in enumerate(unit.exits):
             label = f"exit {number} of {unit.name} (to {region.to})"
             if region.to not in names:
-                raise EnactlabError(f"{label} leads to a unit that doesn't exist. {suggest(region.to, names)}")
+                raise EnactlabError(
+                    f"{label} leads to a unit that doesn't exist. {suggest(region.to, names)}"
+                )
             yield Link(source, names.index(region.to), region, label)
 
 
