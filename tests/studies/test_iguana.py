@@ -25,7 +25,7 @@ def test_verdicts_follow_the_agent_and_the_scores():
         (found,) = [claim.judgement.verdict for claim in claims if words in claim.claim]
         return found
 
-    assert len(claims) == 20
+    assert len(claims) == 21
     assert verdict("go by the object's width") == verdict("limited time") == verdict("Binary") == "holds"
     assert verdict("two of the seven sensors") == "fails"  # this agent uses four
     assert verdict("With equal widths") == "fails"

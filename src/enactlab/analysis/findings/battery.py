@@ -17,7 +17,7 @@ from enactlab.engine import Array
 from enactlab.errors import EnactlabError
 
 # Steps that one probe may take: about a second. Counted, not timed, so that findings repeat on any machine.
-STEPS = {"lanes": 3e8, "exact": 8e6, "python": 4e4}
+STEPS = {"lanes": 3e8, "exact": 4e6, "python": 4e4}
 _USUAL_CELLS = 300  # of a 14-neuron agent in its world; a larger brain's step costs more
 _FEWEST = 32  # trials, for which a probe may take five times its share
 _RECORDING = 12  # how many times slower a trial is if every step is recorded and read

@@ -12,7 +12,7 @@ import xarray as xr
 
 from enactlab.analysis import probes
 from enactlab.analysis.dynamics import principal_components
-from enactlab.analysis.findings import Examination, deciding_neurons, examine
+from enactlab.analysis.findings import Examination, cue, deciding_neurons, examine
 from enactlab.analysis.information import information_over_time
 from enactlab.analysis.stats import share_of
 from enactlab.engine import simulate
@@ -22,9 +22,7 @@ from enactlab.studies.probing import subject_of
 
 COMPETENT, SOLVED, CHANCE = 0.9, 0.95, 0.6
 _INTERNEURONS = list(range(7, 12))
-_HIS_BODY = {"world.fan": 60}
-_CMAES = "The search is CMA-ES with restarts, not his GA."
-_BEERS_FAN = f"{_CMAES} The rays span Beer's 30°, not his 60°."
+_OURS = "The search is CMA-ES, not his GA, and the rays span Beer's 30°, not his 60°."
 
 
 class _Agent:
@@ -143,7 +141,7 @@ def _typical(
     test: str,
     passes: Callable[[Any], Any],
     measure: Callable[[_Agent], Any],
-    departure: str = _CMAES,
+    departure: str = _OURS,
 ) -> Claim:
     """A claim about his one agent. `test` says in words what `passes` asks of each agent's `measure`."""
     values = [measure(agent) for agent in agents]
@@ -172,7 +170,7 @@ def _behaviour(agents: list[_Agent]) -> Iterator[Claim]:
         lambda score: score >= 0.8,
         _Agent.worst_offsets,
     )
-    yield _closes_in(agents, "The agent approaches either shape before it decides", "Figures 3 and 4", _CMAES)
+    yield _closes_in(agents, "The agent approaches either shape before it decides", "Figures 3 and 4", _OURS)
     yield _typical(
         agents,
         "A symmetric agent cannot respond to an object straight above it or out of sight",
@@ -180,7 +178,7 @@ def _behaviour(agents: list[_Agent]) -> Iterator[Claim]:
         "it moves less than 1 unit in such trials",
         lambda moved: moved < 1,
         _Agent.in_line,
-        f"{_CMAES} Rounding can break the symmetry of an unstable circuit.",
+        f"{_OURS} Rounding can break the symmetry of an unstable circuit.",
     )
     yield _typical(
         agents,
@@ -192,20 +190,17 @@ def _behaviour(agents: list[_Agent]) -> Iterator[Claim]:
     )
 
 
-def _cue(agents: list[_Agent]) -> Iterator[Claim]:
-    verdicts = [agent.verdict("cue") for agent in agents]
+def _by_width(agents: list[_Agent], claim: str, departure: str) -> Claim:
+    verdicts = [cue(agent.subject).verdict for agent in agents]
     flags = [verdict == "width" for verdict in verdicts]
-    yield Claim(
-        "Evolved agents go by the object's width, not its shape",
-        "Every agent that he evolved",
-        f"{_counted(flags)}; {verdicts.count('shape')} by shape, {verdicts.count('mixed')} mixed",
-        decided(
-            "Holds if every competent agent's cue is width; differs if most are.",
-            holds=all(flags),
-            differs=bool(np.mean(flags) > 0.5),
-        ),
-        _CMAES,
-    )
+    measured = f"{_counted(flags)}; {verdicts.count('shape')} by shape, {verdicts.count('mixed')} mixed"
+    rule = "Holds if every competent agent's cue is width; differs if most are."
+    judgement = decided(rule, holds=all(flags), differs=bool(np.mean(flags) > 0.5))
+    return Claim(claim, "Every agent that he evolved", measured, judgement, departure)
+
+
+def _cue(agents: list[_Agent]) -> Iterator[Claim]:
+    yield _by_width(agents, "Evolved agents go by the object's width, not its shape", _OURS)
     yield _typical(
         agents,
         "Circles and diamonds of equal width are treated alike",
@@ -239,7 +234,7 @@ def _cue(agents: list[_Agent]) -> Iterator[Claim]:
         "setting the gap moves its catch rate by 0.8",
         lambda verdict: verdict == "controls",
         lambda agent: agent.verdict("gap"),
-        f"{_CMAES} He doesn't say how he varied the gap; we move the first sensor's end.",
+        f"{_OURS} He doesn't say how he varied the gap; we move the first sensor's end.",
     )
     yield _typical(
         agents,
@@ -248,7 +243,7 @@ def _cue(agents: list[_Agent]) -> Iterator[Claim]:
         "it keeps 80% of its discrimination",
         lambda verdict: verdict == "binary",
         lambda agent: agent.verdict("binary"),
-        f'{_CMAES} His "high" reading is not given; we take the best of ten, and test it on fresh trials.',
+        f'{_OURS} His "high" reading is not given; we take the best of ten, and test it on fresh trials.',
     )
 
 
@@ -277,7 +272,7 @@ def _mechanism(agents: list[_Agent]) -> Iterator[Claim]:
         "kicks turn misses into catches at just one or two",
         lambda n: 1 <= n <= 2,
         lambda agent: agent.kicked[0],
-        f"{_CMAES} His kick's size is not given; we take the least of 1, 3 and 9 that works.",
+        f"{_OURS} His kick's size is not given; we take the least of 1, 3 and 9 that works.",
     )
     yield _typical(
         agents,
@@ -318,7 +313,7 @@ def _variations(lab: Lab) -> Iterator[Claim]:
         '"Limited success"; not robust',
         _scored(runs),
         decided(rule, holds=CHANCE < best < SOLVED, differs=best >= SOLVED),
-        _BEERS_FAN,
+        _OURS,
     )
     _, runs = _evolve(lab, "any-width", "discrimination-any-width", 2, {})
     rule = f"Holds if no seed scores {SOLVED}. Else it differs: his claim was of his own means."
@@ -327,10 +322,10 @@ def _variations(lab: Lab) -> Iterator[Claim]:
         "Not solved",
         _scored(runs),
         decided(rule, holds=_scores(runs).max() < SOLVED, differs=True),
-        f"{_BEERS_FAN} Widths are from 24 to 48.",
+        f"{_OURS} Widths are from 24 to 48.",
     )
     study, runs = _evolve(lab, "wiggle", "discrimination-wiggle", 4, {})
-    departure = f"{_BEERS_FAN} His sway is not given; ours is 3 each way, with period 10."
+    departure = f"{_OURS} His sway is not given; ours is 3 each way, with period 10."
     yield _evolvable(
         "An agent can be evolved to avoid circles that wiggle", "One success (figure 11)", runs, departure
     )
@@ -340,20 +335,17 @@ def _variations(lab: Lab) -> Iterator[Claim]:
 
 
 def claims(lab: Lab) -> Iterator[Claim]:
-    his_search = {
-        "search.method": "beer",
-        "search.population": 100,
-        "search.generations": 3000,
-        "search.patience": None,
-    }
-    _, runs = _evolve(lab, "mutation-only", "discrimination", 4, _HIS_BODY | his_search)
-    yield _evolvable(
-        "A mutation-only GA evolves a fully competent agent",
-        "After several thousand generations",
-        runs,
-        "His mutation variance and training trials are not given, and we read his population as 100.",
+    search = {"method": "beer", "population": 100, "trials": 32, "generations": 3000, "patience": None}
+    his_way = {"world.fan": 60} | {f"search.{name}": value for name, value in search.items()}
+    study, runs = _evolve(lab, "mutation-only", "discrimination", 4, his_way)
+    departure = (
+        "His mutation variance, ranges and training trials are not given, and we read his population as 100."
     )
-    study, runs = _evolve(lab, "standard", "discrimination", 20, _HIS_BODY | {"search.generations": 2000})
+    claim = "A mutation-only GA evolves a fully competent agent"
+    yield _evolvable(claim, "After several thousand generations", runs, departure)
+    yield _by_width(_competent(lab, study, runs), "Agents from his GA and body go by width", departure)
+
+    study, runs = _evolve(lab, "standard", "discrimination", 20, {})
     agents = _competent(lab, study, runs)
     for section in (_behaviour, _cue, _mechanism):
         yield from section(agents)
