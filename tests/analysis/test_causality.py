@@ -35,7 +35,9 @@ def test_granger_matches_statsmodels_at_any_scale(seed, lag, scale):
     x = coupled(150, seed)
     found = causality((x + 100) * scale, "granger", lag)
     for pair in (0, 1), (1, 0), (2, 1):
-        assert found.values[pair] == pytest.approx(reference(x, *pair, lag)[0], abs=1e-9)
+        assert (found.values[pair], found.f_test_p_values[pair]) == pytest.approx(
+            reference(x, *pair, lag), abs=1e-8
+        )
 
 
 def test_tests_match_statsmodels_where_the_lag_is_long_enough():

@@ -35,6 +35,8 @@ class Causality:
     notes: list[str]
     dickey_fuller: dict[str, float]
     """Granger only: each series' statistic. Below about -2.9, it is stationary."""
+    f_test_p_values: np.ndarray | None
+    """Granger only: the textbook test, uncorrected, for comparison with other software."""
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -136,9 +138,9 @@ def causality(
     if not (asked & live).any():
         raise EnactlabError(f"None of the targets {targets} is a series that varies.")
     pairs = ~np.eye(len(series), dtype=bool) & asked[live]
-    statistics = {}
+    statistics, plain = {}, None
     if measure == "granger":
-        values, p, found, stationary = granger(series, lag, pairs)
+        values, p, plain, found, stationary = granger(series, lag, pairs)
         own, corrected = p[pairs], holm(p[pairs])
         statistics = dict(zip(np.array(names)[live].tolist(), found.tolist(), strict=True))
         if drifting := ", ".join(np.array(names)[live][~stationary]):
@@ -168,4 +170,5 @@ def causality(
         matrix(own, 1.0),
         notes,
         statistics,
+        None if plain is None else matrix(plain[pairs], 1.0),
     )

@@ -99,7 +99,7 @@ class _Regressions:
         return statistic, statistic < -2.86154 - 2.8903 / max(n, 1) - 4.234 / max(n, 1) ** 2  # MacKinnon
 
     def gain(self, target: int, own: int, source: int, lag: int) -> tuple[float, float]:
-        """ln(RSS0 / RSS1) for adding the source's past to `own` samples of the target's, and the F test's p-value."""
+        """ln(RSS0 / RSS1) for adding the source's past to `own` samples of the target's, and its F test."""
         r, n = self.factor([*_past(target, own), *_past(source, lag), (target, 0)])
         freedom = n - own - lag - 1
         if freedom < 3:
@@ -123,8 +123,8 @@ def _haugh(source: np.ndarray, target: np.ndarray, lag: int) -> float:
 
 
 def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Values and p-values for `pairs`, a mask over [source, target]; each signal's Dickey-Fuller statistic;
-    and whether it is stationary.
+    """Values, p-values and the plain F test's p-values for `pairs`, a mask over [source, target]; then
+    each signal's Dickey-Fuller statistic, and whether it is stationary.
 
     The F test assumes white residuals. So where `lag` samples don't exhaust a target's own memory, the test
     (not the value) grants it a longer history. Even then it is too lenient with series that are slow beside
@@ -135,9 +135,10 @@ def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray
     orders = [fits.order(signal) for signal in range(count)]
     statistics, stationary = zip(*map(fits.dickey_fuller, range(count), orders), strict=True)
     innovations = cache(lambda signal: fits.innovations(signal, orders[signal]))
-    values, p_values = np.full((2, count, count), np.nan)
+    values, p_values, plain = np.full((3, count, count), np.nan)
     for i, j in np.argwhere(pairs):
         values[i, j], p_values[i, j] = fits.gain(j, lag, i, lag)
+        plain[i, j] = p_values[i, j]
         if np.isnan(values[i, j]):
             continue
         if (
@@ -148,4 +149,4 @@ def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray
             p_values[i, j] = _haugh(innovations(i), innovations(j), lag)
         elif orders[j] > lag:
             p_values[i, j] = fits.gain(j, orders[j], i, lag)[1]
-    return values, p_values, np.array(statistics), np.array(stationary)
+    return values, p_values, plain, np.array(statistics), np.array(stationary)

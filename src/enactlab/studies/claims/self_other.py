@@ -18,7 +18,10 @@ from enactlab.studies.self_other.signals import measure_pairs, synthetic_pairs
 from enactlab.worlds.arms import BALL
 
 _AT = "Version 3's inequality is our reading: |a| + |b| - |a + b| > 0.01. Physics is Pymunk's."
-_TABLE = "Table 1's figures and thresholds were not to hand. Ours are set on other trials; truth is touch."
+_TABLE = (
+    "Table 1's figures and thresholds were not to hand: ours are set on other trials. The truth is touch. "
+    "AT is taken without its sign, which follows the direction of the push."
+)
 _SIGNALS = "The pulses' widths, the lag and the noise are our own."
 _INNER = np.triu_indices(3, 1)
 
@@ -221,7 +224,7 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
     def lead(a: str, b: str) -> Estimate:
         return _over(runs, lambda d: score(d, a) - score(d, b))
 
-    for name, measure in (("AT", "AT 4"), ("TE", "TE binned")):
+    for name, measure in (("AT", "AT 4, unsigned"), ("TE", "TE binned")):
         f1s = f"F1 {mean_of([score(run.data, measure) for run in runs])}"
         yield _above(
             f"{name} tells which arm pushed",
@@ -239,7 +242,7 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
             0,
             _TABLE,
         )
-    ranges = [np.ptp([score(run.data, "AT 4", k) for k in range(4)]) for run in runs]
+    ranges = [np.ptp([score(run.data, "AT 4, unsigned", k) for k in range(4)]) for run in runs]
     yield _usually(
         "AT is stable over the four scenarios with a static arm",
         "Table 1",
@@ -262,7 +265,9 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
         "the smaller fall in F1",
         _over(
             runs,
-            lambda d: min(score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4", "TE binned")),
+            lambda d: min(
+                score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4, unsigned", "TE binned")
+            ),
         ),
         0,
         _TABLE,

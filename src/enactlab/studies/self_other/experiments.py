@@ -79,7 +79,7 @@ def reaching(trials: Trials, lag: int) -> tuple[dict[str, bool], Arrays]:
     passed = np.zeros((len(POINTS),) * 2)
     for series in trials.accelerations():
         try:
-            passed += causality(series, "granger", lag).uncorrected_p_values < 0.05
+            passed += np.asarray(causality(series, "granger", lag).f_test_p_values) < 0.05
         except EnactlabError:  # the ball was seen too briefly for a test
             continue
     return found, {

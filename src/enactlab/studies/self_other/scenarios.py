@@ -37,8 +37,8 @@ def on_ball(trials: Trials, measure: str, lag: int) -> np.ndarray:
             result = causality(series, measure, lag, targets=[BALL], surrogates=0, jobs=1)
         except EnactlabError:  # nothing moved, or the ball was seen too briefly: no influence is found
             continue
-        granger = -np.log(result.uncorrected_p_values + 1e-300)
-        found[k] = (granger if measure == "granger" else result.values)[:, BALL]
+        p = result.f_test_p_values
+        found[k] = (result.values if p is None else -np.log(p + 1e-300))[:, BALL]
     return np.nan_to_num(found)
 
 

@@ -158,7 +158,7 @@ def add_sections(page: Page, runs: list[SeedRun], dt: float) -> None:
         )
     page.figure(
         "graphs", _graphs(data),
-        "Figure 6B. One arm reaches and the other babbles. Acceleration Transfer changes sign with the "
-        "direction of a push; the push measure doesn't.",
+        "Figure 6B. One arm reaches and the other babbles. Acceleration Transfer runs along x, from "
+        "the arm on the left to the one on the right, whoever pushes. The push measure ends at the ball.",
     )  # fmt: skip
     page.figure("matrices", _matrices(data), "Figures 6A and 7. From row to column, between x accelerations.")

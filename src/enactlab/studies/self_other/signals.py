@@ -27,7 +27,7 @@ def measure_pairs(pairs: np.ndarray, lag: int) -> dict[str, np.ndarray]:
     return {
         "pairs": pairs,
         "pairs_at": np.array([[instant_transfer(x, y, version) for version in range(5)] for x, y in pairs]),
-        "pairs_granger_p": np.array([found.uncorrected_p_values[0, 1] for found in granger]),
+        "pairs_granger_p": np.array([found.f_test_p_values for found in granger])[:, 0, 1],
         "pairs_te": np.array([found.values[0, 1] for found in entropy]),
         "pairs_te_p": np.array([found.uncorrected_p_values[0, 1] for found in entropy]),
     }
