@@ -12,13 +12,13 @@ from collections import Counter
 
 import numpy as np
 
-from enactlab.analysis.findings import examine
+from enactlab.analysis.findings import cue
 from enactlab.analysis.stats import mean_of
 from enactlab.studies.base import Context, SeedRun
 from enactlab.studies.habits import INVERTED, STANDARD, Habits, correct
 from enactlab.studies.probing import subject_of
 
-FIRST_SEED = 2000
+FIRST_SEED = 5000  # as in the replication ledger
 
 
 def timed(study: Habits, seed: int) -> tuple[float, SeedRun]:
@@ -57,7 +57,7 @@ def scores(seeds: int = 64) -> None:
         ("inverted", INVERTED, seeds // 2),
         ("no inhibition", STANDARD.replace({"brain.inhibition": False}), seeds // 4),
     ):
-        caught = np.array([study.live(FIRST_SEED + k).final["caught"][0] for k in range(count)])
+        caught = np.array([study.live(FIRST_SEED + k).final["caught"][0].copy() for k in range(count)])
         for shape in study.world.shapes:
             right = correct(study.world, caught, shape)
             rates = (
@@ -72,14 +72,15 @@ def scores(seeds: int = 64) -> None:
 
 
 def cues(seeds: int = 20) -> None:
-    verdicts: Counter[str] = Counter()
+    findings, frozen = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        done = examine(subject_of(STANDARD.run_seed(Context(seed)).agent, STANDARD, jobs=1), quick=True)
-        verdicts[done["cue"].verdict] += 1
-        print(
-            seed, f"frozen score {done.subject.baseline['score'].mean():.3f}", done["cue"].verdict, flush=True
-        )
-    print(dict(verdicts))
+        subject = subject_of(STANDARD.run_seed(Context(seed)).agent, STANDARD, jobs=1)
+        findings.append(cue(subject))
+        frozen.append(subject.baseline["score"].mean())
+    shares = [finding.details["width_share"] for finding in findings]
+    print(dict(Counter(finding.verdict for finding in findings)), f"frozen score {mean_of(frozen)}")
+    print(f"Width's share of the two effects: {mean_of(shares)}, from {min(shares):.2f} to {max(shares):.2f}")
+    print("Caught, by width and shape:", np.mean([finding.details["caught"] for finding in findings], axis=0))
 
 
 if __name__ == "__main__":

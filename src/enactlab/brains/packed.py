@@ -23,7 +23,7 @@ class Packed(Settings):
     data: str = Field(repr=False)
 
     @classmethod
-    def of(cls, values: ArrayLike, dtype: Kind) -> Self:
+    def of(cls, values: ArrayLike, dtype: Kind) -> "Packed":
         array = np.asarray(values, dtype)
         data = base64.b64encode(zlib.compress(array.tobytes("F"), 1)).decode()
         return cls.model_construct(dtype=dtype, shape=array.shape, data=data)

@@ -25,8 +25,9 @@ def add_swaying(page: Page, data: Mapping[str, np.ndarray], shoved_at: float | N
     page.figure("swaying", figure, "The robot's course, and the loop that it makes in sensorimotor space.")
 
     frames = slice(None, None, -(-len(times) // _FRAMES))
-    scene = Scene("Led, then alone", times[frames], (min(x.min(), 0) - 0.5, max(x.max(), 0) + 0.5, -0.6, 0.9))
-    scene.path([(scene.bounds[0], 0), (scene.bounds[1], 0)], GREY, width=1)
+    left, right = min(x.min(), 0) - 0.5, max(x.max(), 0) + 0.5
+    scene = Scene("Led, then alone", times[frames], (left, right, -0.6, 0.9))
+    scene.path([(left, 0), (right, 0)], GREY, width=1)
     scene.circle(0, 0.4, 0.12, ORANGE)
     scene.circle(x[frames], 0, 0.1, RED, alpha=led[frames])
     scene.circle(x[frames], 0, 0.1, BLUE, alpha=~led[frames])

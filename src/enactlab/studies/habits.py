@@ -100,12 +100,12 @@ class Habits(Study):
         life = self.live(context.seed, record=_TALLIES, every=every)
         brain, caught = life.brains[0], life.final["caught"][0]
         assert life.samples is not None
-        tallies = life.samples.values[0]
-        tallies = tallies[~np.isnan(tallies[:, 0])].astype(np.int32)
-        late = np.ptp(
-            tallies[np.searchsorted(tallies[:, :2].sum(axis=1), life.final["landed"].sum() - 2 * LAST) :],
-            axis=0,
-        )
+        last = [*life.final["landed"][0], *life.final["correct"], *brain["successes"], *brain["failures"]]
+        rows = np.vstack([life.samples.values[0], last])
+        circles, diamonds, right, successes, failures = rows[~np.isnan(rows[:, 0])].astype(np.int32).T
+        descents = circles + diamonds
+        late = np.searchsorted(descents[1:], descents[-1] - 2 * LAST, "right")
+        good, bad = successes[-1] - successes[late], failures[-1] - failures[late]
         metrics = {
             response(world, shape): float(correct(world, caught, shape)[-LAST:].mean())
             for shape in world.shapes
@@ -115,14 +115,17 @@ class Habits(Study):
             for name in self.headline
             if metrics[name] < 0.5
         ]
-        metrics["successful_transitions"] = float(late[3] / max(1, late[3] + late[4]))
+        metrics["successful_transitions"] = float(good / max(1, good + bad))
         data = {
             "caught": caught,
             "paths": life.final["paths"][0],
             "transitions": brain["transitions"][0],
-            "descents": tallies[:, :2].sum(axis=1),
-            **dict(zip(("correct", "successes", "failures"), tallies[:, 2:].T, strict=True)),
+            "descents": descents,
+            "correct": right,
+            "successes": successes,
+            "failures": failures,
         }
+        data = {name: values.copy() for name, values in data.items()}  # a view would keep the whole trial
         return SeedRun(context.seed, self.newborn().developed(brain), metrics, data, doubts)
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
@@ -154,7 +157,7 @@ class Habits(Study):
         page.heading(f"One robot: seed {shown.seed}" + (", the median" if len(runs) > 1 else ""))
         page.replay(
             descent_scenes(tested, [unit.name for unit in robot.units], 6),
-            "The developed robot, frozen, on fresh descents. The view stays with the place where it started.",
+            "The developed robot, frozen, on fresh descents.",
         )
         figures.add_stages(page, world, shown.data)
         figures.add_nodes(page, self.young(shown.seed), robot, tested)

@@ -76,7 +76,7 @@ class Returning(World):
     """If given, a trial is cut off after this time."""
     catch: Shape = "circle"
     """The shape that is to be caught. The other is to be avoided."""
-    shapes: tuple[Shape, ...] = Field(SHAPES, min_length=1, max_length=2)  # type: ignore[assignment]
+    shapes: tuple[Shape, ...] = Field(("circle", "diamond"), min_length=1, max_length=2)
     """The shapes that fall."""
     rays: int = Field(7, ge=1, le=99)
     """Number of rays. It is odd, since the middle one feels collisions."""
@@ -110,7 +110,7 @@ class Returning(World):
     dims: ClassVar = {"landed": "shape_kind"}
 
     @property
-    def sensors(self) -> int:  # type: ignore[override]
+    def sensors(self) -> int:
         return self.rays
 
     @property

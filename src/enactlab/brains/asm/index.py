@@ -12,6 +12,8 @@ The hot loops only reduce, and store nothing. A store might overlap what they re
 adds for that take three times as long as the arithmetic.
 """
 
+from typing import Any
+
 import numpy as np
 
 from enactlab.engine import View
@@ -126,7 +128,8 @@ def shortlist(s: View, unit: int, limit: int, queue: np.ndarray) -> int:
 
 def nearest(s: View, unit: int, guess: int) -> int:
     """The rank of the node most like the key, or NO_RANK. Leaf `guess` is tried first."""
-    best, oldest, queue = NO_RANK, s._oldest[unit], s._queue
+    best: Any = NO_RANK
+    oldest, queue = s._oldest[unit], s._queue
     queue[0], count, at = guess, 1, 0
     while at < count:
         leaf = queue[at]
@@ -215,7 +218,7 @@ def _split(s: View, unit: int, leaf: int) -> None:
 
 def _home(s: View, unit: int) -> int:
     """The leaf with room whose box is near the key, and small."""
-    best = NO_RANK
+    best: Any = NO_RANK
     for shelf in range(_shelves(s, unit)):
         boxes, costs, found = s._boxes[unit, shelf], s._costs[unit, shelf * SHELF :], np.int32(_NOBODY)
         for j in range(SHELF):

@@ -59,7 +59,7 @@ class Memory(Settings):
         return self
 
     @classmethod
-    def of(cls, state: Mapping[str, Any]) -> Self:
+    def of(cls, state: Mapping[str, Any]) -> "Memory":
         """From the last state of one trial."""
         nodes, axes = [], len(state["point"])
         for unit, born in enumerate(state["born"]):

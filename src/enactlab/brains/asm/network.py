@@ -14,7 +14,7 @@ from enactlab.brains.asm.unit import choose, judge
 from enactlab.engine import Array, Brain, Stream, Vector, View, clip
 from enactlab.errors import EnactlabError
 
-MAX_NUMBERS = 50_000_000  # in the nodes of all units: about 2 GB while a robot develops
+MAX_NUMBERS = 20_000_000  # in the nodes of all units: about 2 GB while a robot develops
 
 
 def _first_exit(s: View, unit: int) -> int:
@@ -79,7 +79,7 @@ class ASMNetwork(Brain):
     """The units and their exits. The first is active at birth."""
     interval: PositiveFloat = 0.1
     """Time between nodes, τ."""
-    capacity: int = Field(10_000, ge=1)
+    capacity: int = Field(30_000, ge=1)
     """Nodes that each unit keeps. The oldest make way."""
     radius: float = Field(0.55, gt=0, le=1e6)
     """A parent lies within this L1 distance of the present state."""

@@ -68,6 +68,14 @@ def _in_all(claim: str, published: str, test: str, flags: np.ndarray, more: str 
     return Claim(claim, published, f"{flags.sum()} of {len(flags)} robots{more}", verdict, _OURS)
 
 
+def _lags(lives: _Lives, claim: str, published: str, departure: str) -> Claim:
+    catch = lives.study.world.catch
+    avoid = SHAPES[1 - SHAPES.index(catch)]
+    gap = mean_of(lives.rate(avoid, 100, 100) - lives.rate(catch, 100, 100))
+    measured = f"Share of {avoid}s avoided less share of {catch}s caught, first 100: {gap}"
+    return Claim(claim, published, measured, _positive("the difference", gap), departure)
+
+
 def _scores(lives: _Lives) -> Iterator[Claim]:
     for shape, verb, first, last in (("circle", "catch", 0.37, 0.97), ("diamond", "avoid", 0.76, 0.99)):
         start, middle, end = (mean_of(lives.rate(shape, stop)) for stop in (20, 200, None))
@@ -76,27 +84,23 @@ def _scores(lives: _Lives) -> Iterator[Claim]:
             near(start, first, 0.03, 0.15), _OURS,
         )  # fmt: skip
         yield Claim(
-            f"Robots {verb} most {shape}s within 200 descents", "Over 0.9", str(middle), reaches(middle, 0.9, first),
-            _OURS,
+            f"Robots {verb} most {shape}s within 200 descents", "Over 0.9", str(middle),
+            reaches(middle, 0.9, first), _OURS,
         )  # fmt: skip
         yield Claim(
             f"Developed robots {verb} {shape}s", f"{last} over the last 20 of 2,000",
             f"{end}; last 100: {mean_of(lives.rate(shape, None, 100))}",
             reaches(end, last, 0.9), _OURS,
         )  # fmt: skip
-    gap = mean_of(lives.rate("diamond", 100, 100) - lives.rate("circle", 100, 100))
-    yield Claim(
-        "Avoiding is easier than catching, most of all at the start", "Diamonds above circles (Fig. 12)",
-        f"Diamonds less circles, first 100: {gap}", _positive("the difference", gap), _OURS,
-    )  # fmt: skip
-    first, end = lives.overall(5, 5), lives.overall(None, 200)
-    early = mean_of(lives.overall(55, 10) - (first + end) / 2)
+    yield _lags(lives, "Avoiding is easier than catching, most of all at the start", "Fig. 12", _OURS)
+    naive, grown = lives.overall(5, 5), lives.overall(None, 200)
+    early = mean_of(lives.overall(55, 10) - (naive + grown) / 2)
     yield Claim(
         "Most of the improvement comes in the first 50 encounters", "One robot (Fig. 14)",
         f"Correct around descent 50, less half way from the first 5 to the last 200: {early}",
         _positive("that margin", early), _OURS,
     )  # fmt: skip
-    slow, late = mean_of(end - lives.overall(500, 200)), mean_of(end - lives.overall(1100, 200))
+    slow, late = mean_of(grown - lives.overall(500, 200)), mean_of(grown - lives.overall(1100, 200))
     yield Claim(
         "Performance creeps up after 500 descents, and peaks after 1,000", "In words",
         f"Gain to the end from descents 301-500: {slow}; from 901-1,100: {late}",
@@ -218,13 +222,9 @@ def _variants(lab: Lab, standard: _Lives) -> Iterator[Claim]:
         f"Correct over the first 200 of each: {rate}, against {usual:.3f}",
         near(rate, round(usual, 3), 0.03, 0.1), fewer,
     )  # fmt: skip
-    lag = mean_of(inverted.rate("circle", 100, 100) - inverted.rate("diamond", 100, 100))
-    yield Claim(
-        "In the inverted task it is diamonds that take longer", "Fig. 16",
-        f"Circles less diamonds, first 100: {lag}", _positive("the difference", lag), fewer,
-    )  # fmt: skip
+    yield _lags(inverted, "In the inverted task it is diamonds that take longer", "Fig. 16", fewer)
     control = mean_of(
-        _Lives(lab, "no-inhibition", "habits", 16, {"brain.inhibition": False}).rate("circle", None, 100)
+        _Lives(lab, "no-inhibition", "habits", 8, {"brain.inhibition": False}).rate("circle", None, 100)
     )
     yield Claim(
         "The learning comes from reinforcement and inhibition", "Argued, with no control",
@@ -236,10 +236,10 @@ def _variants(lab: Lab, standard: _Lives) -> Iterator[Claim]:
         ("printed-sigma", "σ = 0.03", {"brain.sigma": 0.03}),
         ("printed-sign", "eq. 6", {"brain.printed_sign": True}),
     ):
-        ours = mean_of(_Lives(lab, label, "habits", 12, change).rate("circle", None, 100))
+        ours = mean_of(_Lives(lab, label, "habits", 8, change).rate("circle", None, 100))
         yield Claim(
             f"The result follows with {what} as printed", "0.97 of circles caught", f"Last 100: {ours}",
-            reaches(ours, 0.97, 0.37), "12 robots. The other settings were chosen for our reading.",
+            reaches(ours, 0.97, 0.37), "8 robots. The other settings were chosen for our reading.",
         )  # fmt: skip
 
 
