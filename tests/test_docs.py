@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -68,3 +69,8 @@ def test_long_commands_parse(page):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text())):
         assert (page.parent / target).exists(), target
+
+
+def test_the_reference_pages_match_the_code():
+    for name, text in runpy.run_path(ROOT / "docs" / "generate.py")["pages"]().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == text, "run python docs/generate.py"

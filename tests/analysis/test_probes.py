@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from enactlab.analysis import findings, probes
 from enactlab.analysis.findings import examine
@@ -111,7 +110,7 @@ def test_nothing_is_found_in_a_blind_agent():
     assert {finding.verdict for finding in probe(blind, "discrimination", jobs=1).findings} == {"none"}
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("standard", "width")])
+@pytest.mark.parametrize(("name", "verdict"), [("standard", "width"), ("any-width", "shape")])
 def test_the_cues_of_evolved_agents(name, verdict):
     subject = Subject(Falling(), load_agent(AGENTS / f"{name}.json"), jobs=1)
     assert findings.cue(subject).verdict == verdict

@@ -22,7 +22,7 @@ class WorldParallelEnv(ParallelEnv):
         self._episodes, self._rng = Episodes(study, overrides), np.random.default_rng()
         self.metadata, self.render_mode = {"name": "enactlab_v0", "render_modes": []}, None
         self.possible_agents = [f"body_{k}" for k in range(self._episodes.world.bodies)]
-        self.agents = []
+        self.agents: list[str] = []
         self._spaces = {agent: self._episodes.spaces() for agent in self.possible_agents}
 
     def observation_space(self, agent: str) -> Any:

@@ -1,5 +1,6 @@
 """Compiling the analyses' small loops."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -12,8 +13,8 @@ def kernel(function: Callable[..., Any]) -> Any:
     Numba's cache notices changes in one file only, so a kernel may call only kernels of its own file.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    try:
+    with contextlib.suppress(
+        RuntimeError
+    ):  # both the install folder and the user's cache folder are read-only
         compiled.enable_caching()
-    except RuntimeError:  # both the install folder and the user's cache folder are read-only
-        return compiled
     return compiled

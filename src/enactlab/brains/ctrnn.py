@@ -85,7 +85,11 @@ class CTRNN(Brain):
         n = self.size
         if not 1 <= n <= MAX_NEURONS:
             raise ValueError(f"a circuit has from 1 to {MAX_NEURONS} neurons, not {n}.")
-        rows = {"biases": [self.biases], "gains": [self.gains], "weights": [self.weights, *self.weights]}
+        rows: dict[str, Any] = {
+            "biases": [self.biases],
+            "gains": [self.gains],
+            "weights": [self.weights, *self.weights],
+        }
         for name, lists in (rows | {"input_weights": self.input_weights}).items():
             if wrong := [len(each) for each in lists if len(each) != n]:
                 raise ValueError(f"taus gives {n} neurons, but {name} has a list of {wrong[0]}.")

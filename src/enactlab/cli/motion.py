@@ -39,8 +39,10 @@ def motion(
     """
     from enactlab.analysis.motion import analyse_motion
     from enactlab.formats.atomic import to_json
+    from enactlab.formats.output import check_folder
     from enactlab.formats.tracking import read_motors, read_tracks
 
+    check_folder(out, "motion.json")
     tracks = read_tracks(file, columns=columns.split(",") if columns else None, confidence=confidence)
     found = analyse_motion(
         tracks, motors=read_motors(motors) if motors else None, smoothing=smoothing, reach=reach

@@ -3,6 +3,7 @@
 The compile cache is keyed by a digest of these, so it can't go stale.
 """
 
+import builtins
 import dis
 import hashlib
 import sys
@@ -57,7 +58,7 @@ def names(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def globals_of(function: FunctionType) -> dict[str, Any]:
-    scope = {**function.__builtins__, **function.__globals__}
+    scope = {**vars(builtins), **function.__globals__}
     return {name: scope[name] for name in names(function.__code__)[0] if name in scope}
 
 

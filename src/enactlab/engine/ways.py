@@ -96,6 +96,7 @@ class Runner:
             share(work, pieces, self.jobs, lambda: job.cancelled.fill(True), long=job.steps > 500_000)
         except IndexError:
             # The same trials in plain Python show the line at fault.
+            job.cancelled.fill(False)
             self._interpret(job)
             raise
         return {}

@@ -52,11 +52,11 @@ def _frame(scene: "Scene", index: int, width: int, extent: list[float]) -> Image
             anchor="rm",
             font_size=max(1, min(14 * unit, 0.8 * pitch)),
         )
-        for ink, level in (
+        for paint, level in (
             ("#eceff2", 1),
             (meter["colour"], np.clip(np.nan_to_num(meter["frames"][index]), 0, 1)),
         ):
-            pen.rectangle((x, y - 0.3 * pitch, x + 112 * unit * level, y + 0.3 * pitch), ink)
+            pen.rectangle((x, y - 0.3 * pitch, x + 112 * unit * level, y + 0.3 * pitch), paint)
     pen.text(
         (10 * unit, 8 * unit), f"{scene.title}   t = {scene.times[index]:.1f}", "#59636e", font_size=15 * unit
     )

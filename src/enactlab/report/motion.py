@@ -10,6 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from enactlab.analysis.motion import Motion
+from enactlab.formats.atomic import to_json, write_atomic
+from enactlab.formats.output import check_folder
 from enactlab.report.page import Page
 from enactlab.report.replay import Scene
 from enactlab.report.style import COLOURS, GREY, INK, literal, subplots
@@ -116,7 +118,9 @@ def _replay(motion: Motion, colours: dict[str, str]) -> Scene:
 
 
 def write_motion_report(motion: Motion, folder: str | Path, source: str = "") -> Path:
-    """Write `report.html` and its figures into `folder`, and return the report's path."""
+    """Write `motion.json`, `report.html` and its figures into `folder`, and return the report's path."""
+    check_folder(folder, "motion.json")
+    write_atomic(Path(folder, "motion.json"), to_json(motion.as_dict()))
     page, colours = Page("Who moves whom", source), _colours(motion)
     page.tiles([
         ("Points", len(motion.points), f"over {len(motion.scene.times):,} frames"),

@@ -84,7 +84,7 @@ class Scene:
         def rounded(item: dict[str, Any]) -> dict[str, Any]:
             frames = item["frames"].round(3)
             frames = frames[:1] if (frames == frames[0]).all() else frames
-            return item | {"frames": np.where(np.isfinite(frames), frames, None).tolist()}  # type: ignore[call-overload]
+            return item | {"frames": np.where(np.isfinite(frames), frames, np.array(None)).tolist()}
 
         return {
             "title": self.title,

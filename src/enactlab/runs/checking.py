@@ -80,7 +80,8 @@ class _Checker:
 
     def _first(self, wrong: Callable[[np.ndarray], np.ndarray], what: str) -> str | None:
         for result in self.results.values():
-            values, found = _values(result), []
+            values = _values(result)
+            found: list[tuple[Any, ...]] = []
             ended = np.isnan(values["motors"]).all(axis=(2, 3)) & ("done" in result.final)
             for name in result.record:
                 bad = wrong(values[str(name)]).reshape(*ended.shape, -1).any(axis=2) & ~ended
@@ -127,7 +128,7 @@ class _Checker:
                 a, b = (
                     self.results[way].record.isel(trial=slice(len(self.results[fine])))
                     for way in (rough, fine)
-                )  # type: ignore[index]
+                )
                 for name in a:
                     gap = np.nan_to_num(np.abs(a[name] - b[name]) / (1 + np.abs(b[name]))).reshape(
                         len(a[name]), a.sizes["time"], -1

@@ -27,6 +27,8 @@ class Circuit(Settings):
     """Whether the sensor neurons share one time constant, bias and gain."""
     weights: Range = (-5.0, 5.0)
     """Range of the weights."""
+    input_weights: Range | None = None
+    """Without sensor neurons: range of the weights from the sensors, if it differs from `weights`."""
     biases: Range = (-5.0, 5.0)
     """Range of the biases."""
     gains: Range = (1.0, 1.0)
@@ -92,7 +94,10 @@ class Circuit(Settings):
             of_neurons("gains", self.gains, self.sensor_gains),
             of_links("weights", links, mirror, self.weights),
             of_links(
-                "input_weights", inputs, mirrored_sensor, self.sensor_weights if len(first) else self.weights
+                "input_weights",
+                inputs,
+                mirrored_sensor,
+                self.sensor_weights if len(first) else self.input_weights or self.weights,
             ),
         ]
         return Encoding(template, blocks)

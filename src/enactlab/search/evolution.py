@@ -63,7 +63,8 @@ class Evolution:
         self.restart += 1
         self.stage, self.mark, self.marked_at = 0, -np.inf, self.generation
         rng = generator(self.seed, Draw.START, self.phase, self.restart)
-        self.optimiser = self.search.optimiser(rng, self.encoding.size, self.start)
+        champion = self.champions[0] if self.restart % 2 else None
+        self.optimiser = self.search.optimiser(rng, self.encoding.size, self.start, champion)
 
     @property
     def finished(self) -> bool:

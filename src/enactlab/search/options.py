@@ -48,6 +48,8 @@ class Search(Settings):
     """Restart after this many generations without progress. Left out, the search never restarts."""
     progress: float = Field(0.1, ge=0, lt=1)
     """What counts as progress: closing this share of the gap between the validation score and 1."""
+    hop_sigma: float | None = Field(None, gt=0, le=4)
+    """CMA-ES: if given, every other restart begins at the champion, with this step size."""
     validate_every: int = Field(10, ge=1)
     """Generations between validations."""
     validation_trials: int = Field(1024, ge=1, le=1_000_000)
@@ -69,8 +71,17 @@ class Search(Settings):
             )
         return self
 
-    def optimiser(self, rng: np.random.Generator, genes: int, start: np.ndarray | None) -> Optimiser:
+    def optimiser(
+        self,
+        rng: np.random.Generator,
+        genes: int,
+        start: np.ndarray | None,
+        champion: np.ndarray | None = None,
+    ) -> Optimiser:
+        """`champion` is offered to the restarts that may hop from it."""
         if self.method == "cmaes":
+            if champion is not None and self.hop_sigma:
+                return CMAES(champion, self.hop_sigma, self.population)
             if start is not None:
                 return CMAES(start, self.start_sigma, self.population)
             return CMAES(rng.uniform(-0.5, 0.5, genes), self.sigma, self.population)

@@ -82,7 +82,7 @@ def prune(objective: Objective, genome: np.ndarray, trials: Any, tolerance: floa
         return scores_of(run(options), objective.score).reshape(len(options), -1).mean(axis=1)
 
     def links(option: Values) -> int:
-        return sum(np.count_nonzero(option.get(name, 0)) for name in _LINKS)
+        return sum(int(np.count_nonzero(option.get(name, 0))) for name in _LINKS)
 
     values = encoding.decode(genome)
     score = scores([values])[0]

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
 from enactlab.engine import Brain, World
+from enactlab.errors import EnactlabError
 from enactlab.formats import agents
 from enactlab.settings import Settings
 
@@ -63,6 +64,13 @@ class SeedRun:
     """Reasons not to trust the agent, in plain words."""
     others: dict[str, Brain] = field(default_factory=dict)
     """Further agents to save, each as NAME.json."""
+
+    @property
+    def brain(self) -> Brain:
+        """The agent, in a study that always has one."""
+        if (agent := self.agent) is None:
+            raise EnactlabError(f"Seed {self.seed} has no agent file.")
+        return agent
 
 
 def best_of(runs: list[SeedRun], metric: str) -> SeedRun:

@@ -25,9 +25,10 @@ _CIRCUIT = Circuit(
     taus=(1, 200),
     exponential_taus=True,
 )
+# Without the paper's rank weights, nearly every try settles near 0.8.
 _SEARCH = Search(
-    generations=6000, target=0.9, population=32, trials=64, rank_weighted=True, sigma=0.5, patience=80, progress=0.04,
-    validation_trials=512, validate_every=20, mutation_variance=0.0025,
+    generations=9000, target=0.885, population=32, trials=64, rank_weighted=True, sigma=0.5, patience=80,
+    progress=0.05, hop_sigma=0.2, validation_trials=2048, validate_every=20, mutation_variance=0.0025,
 )  # fmt: skip
 
 
@@ -56,7 +57,6 @@ class FindingEachOther(Evolved):
     def examine(self, run: SeedRun, test: Result, jobs: int) -> None:
         from enactlab.analysis.contacts import mutual_share
 
-        assert run.agent is not None
         run.metrics["worst_start"] = float(test["score"].min())
         few = {
             name: column[: max(8, min(256, 4_000_000 // self.world.steps))]
@@ -66,11 +66,11 @@ class FindingEachOther(Evolved):
             if suffix and swapped == self.world.swapped:
                 continue
             world = self.world.replace(swapped=swapped)
-            record = simulate(world, run.agent, few, record=["touching"], jobs=jobs).record
+            record = simulate(world, run.brain, few, record=["touching"], jobs=jobs).record
             run.metrics[f"mutual_crossing{suffix}"] = float(mutual_share(record).mean())
             if suffix:
                 run.metrics[f"held_out{suffix}"] = float(
-                    simulate(world, run.agent, test.trials, jobs=jobs)["score"].mean()
+                    simulate(world, run.brain, test.trials, jobs=jobs)["score"].mean()
                 )
 
     def show_behaviour(self, page: "Page", run: SeedRun, jobs: int) -> None:

@@ -47,8 +47,7 @@ def _add_scores(page: Page, world: Crossing, run: SeedRun, agent: Brain, jobs: i
 
 
 def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
-    agent, test = run.agent, stored_trials(run)
-    assert agent is not None
+    agent, test = run.brain, stored_trials(run)
     page.heading("Behaviour")
     ranks = {
         "A typical start (the median)": 0.5,

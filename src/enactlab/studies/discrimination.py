@@ -57,7 +57,24 @@ SEARCH = Search(
     generations=6000, target=0.995, population=32, trials=64, sigma=0.15, patience=125, validate_every=25
 )
 
+# Telling shape from width takes sensor neurons that respond at close range, and many tries near a good solution.
+SHAPE_CIRCUIT = CIRCUIT.replace(sensor_biases=(-9, -6))
+LONG_SEARCH = SEARCH.replace(
+    generations=24_000, target=0.975, population=64, trials=32, patience=250, progress=0.07, hop_sigma=0.08,
+    validate_every=50,
+)  # fmt: skip
+
 STANDARD = Discrimination(study="discrimination", brain=CIRCUIT, search=SEARCH)
-EQUAL_WIDTH = STANDARD.replace({"study": "discrimination-equal-width", "world.diamond_width": 30})
-ANY_WIDTH = STANDARD.replace({"study": "discrimination-any-width", "world.width_range": (24, 48)})
-WIGGLE = Wiggle(study="discrimination-wiggle", brain=CIRCUIT, search=SEARCH)
+EQUAL_WIDTH = Discrimination(
+    study="discrimination-equal-width",
+    world=Falling(diamond_width=30),
+    brain=SHAPE_CIRCUIT,
+    search=LONG_SEARCH,
+)
+ANY_WIDTH = Discrimination(
+    study="discrimination-any-width",
+    world=Falling(width_range=(24, 48)),
+    brain=SHAPE_CIRCUIT,
+    search=LONG_SEARCH,
+)
+WIGGLE = Wiggle(study="discrimination-wiggle", brain=CIRCUIT, search=LONG_SEARCH)

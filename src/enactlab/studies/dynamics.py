@@ -15,7 +15,7 @@ from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Brain, simulate
 from enactlab.formats.agents import load_agent
 from enactlab.formats.atomic import to_json, write_atomic
-from enactlab.studies.output import check_folder
+from enactlab.formats.output import check_folder
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -41,7 +41,7 @@ class Evolved(Study):
     """A function from a Result to one score a trial, as "my_file.py:my_score", in place of the world's."""
 
     title: ClassVar = "An evolved agent"
-    headline: ClassVar = ("held_out", "held_out_fine", "generations")
+    headline: ClassVar[tuple[str, ...]] = ("held_out", "held_out_fine", "generations")
     fine_trials: ClassVar[int] = 1000
     """How many of the test trials are run again for the step-size check."""
 

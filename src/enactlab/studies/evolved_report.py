@@ -27,7 +27,7 @@ def stored_trials(run: SeedRun) -> dict[str, np.ndarray]:
 
 
 def _held_out(run: SeedRun) -> Estimate:
-    return Estimate(*(run.metrics[f"held_out{end}"] for end in ("", "_low", "_high")), n=0)
+    return Estimate(run.metrics["held_out"], run.metrics["held_out_low"], run.metrics["held_out_high"], 0)
 
 
 def _add_summary(page: Page, runs: list[SeedRun]) -> SeedRun:
@@ -99,8 +99,7 @@ def add_stored(page: Page, runs: list[SeedRun]) -> None:
 
 def add_sections(page: Page, study: "Evolved", runs: list[SeedRun], jobs: int) -> None:
     best = _add_summary(page, runs)
-    agent = best.agent
-    assert agent is not None
+    agent = best.brain
     study.show_behaviour(page, best, jobs)
     add_main_findings(page, study, agent, jobs)
     _add_circuit(page, agent)
@@ -108,8 +107,7 @@ def add_sections(page: Page, study: "Evolved", runs: list[SeedRun], jobs: int) -
 
 
 def add_any_behaviour(page: Page, study: "Evolved", run: SeedRun, jobs: int) -> None:
-    world, agent = study.world, run.agent
-    assert agent is not None
+    world, agent = study.world, run.brain
     page.heading("Behaviour")
     page.replay(
         scenes(world, agent, 4, jobs), "Four random trials. Bars for the ports span each one's own range."

@@ -15,8 +15,7 @@ from enactlab.worlds.watcher import Watcher
 
 
 def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
-    agent, test, grid = run.agent, stored_trials(run), world.grid(20)
-    assert agent is not None
+    agent, test, grid = run.brain, stored_trials(run), world.grid(20)
     page.heading("Behaviour")
     first = np.arange(world.kinds) * 20
     shown = {name: column[np.concatenate([first + 17, first + 5])] for name, column in grid.items()}

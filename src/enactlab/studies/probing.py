@@ -13,10 +13,10 @@ from enactlab.analysis.stats import mean_of
 from enactlab.engine import Brain
 from enactlab.engine.result import versions
 from enactlab.formats.atomic import to_json, write_atomic
+from enactlab.formats.output import check_folder
 from enactlab.search.objective import scores_of
 from enactlab.studies.base import Study
 from enactlab.studies.load import StudySource, agent_for, load_study, settings_of
-from enactlab.studies.output import check_folder
 
 if TYPE_CHECKING:
     from enactlab.report.page import Page

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from enactlab.search.circuit import Circuit
-from enactlab.studies.discrimination import CIRCUIT, SEARCH, Catching
+from enactlab.studies.discrimination import CIRCUIT, LONG_SEARCH, Catching
 from enactlab.worlds.aperture import Aperture
 from enactlab.worlds.memory import Memory
 from enactlab.worlds.relational import Relational
@@ -27,7 +27,7 @@ class Remembering(Catching):
     title: ClassVar = "Short-term memory"
 
 
-_SEARCH = SEARCH.replace(generations=12_000, target=0.93, progress=0.05, patience=200)
+_SEARCH = LONG_SEARCH.replace(generations=12_000, target=0.94)
 
 APERTURE = SizeAndAperture(
     study="aperture", brain=CIRCUIT.replace(neurons=7, sensor_neurons=False, gains=(1, 5)), search=_SEARCH

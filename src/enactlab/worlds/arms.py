@@ -141,6 +141,7 @@ class Arms(World):
     bodies: ClassVar[int] = 2
     sensors: ClassVar[int] = 25
     motors: ClassVar[int] = 3
+    motor_range: ClassVar = (-1.0, 1.0)
     compiled: ClassVar[bool] = False
     dims: ClassVar[dict[str, str]] = {
         "x": "point", "y": "point", "haptics": "point", "angles": "joint", "commands": "joint",

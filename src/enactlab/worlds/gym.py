@@ -45,11 +45,11 @@ class Gym(World):
     columns: ClassVar[dict[str, Any]] = {"episode": 0}
 
     @property
-    def sensors(self) -> int:  # type: ignore[override]
+    def sensors(self) -> int:
         return int(_example(self.env).observation_space.shape[0])
 
     @property
-    def motors(self) -> int:  # type: ignore[override]
+    def motors(self) -> int:
         space = _example(self.env).action_space
         return int(space.n if hasattr(space, "n") else np.prod(space.shape))
 

@@ -79,7 +79,7 @@ class Watcher(World):
     host_only: ClassVar[tuple[str, ...]] = ("duration", "rays", "max_offset")
 
     @property
-    def sensors(self) -> int:  # type: ignore[override]
+    def sensors(self) -> int:
         return self.rays
 
     @property

@@ -61,6 +61,6 @@ def near(ours: Estimate, target: float, tolerance: float, slack: float) -> Judge
     )
 
 
-def decided(rule: str, *, holds: bool, differs: bool = False) -> Judgement:
+def decided(rule: str, *, holds: object, differs: object = False) -> Judgement:
     """For a qualitative claim, whose `rule` says in words what `holds` and `differs` test."""
     return Judgement("holds" if holds else "differs" if differs else "fails", rule)

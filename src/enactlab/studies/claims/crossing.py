@@ -69,18 +69,18 @@ def _scores(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
     blind = [Intervention("sensors", 0.0, "hold")]
     numb = mean_of(
         [
-            simulate(study.world, run.agent, 512, interventions=blind, jobs=lab.jobs)["score"].mean()
+            simulate(study.world, run.brain, 512, interventions=blind, jobs=lab.jobs)["score"].mean()
             for run in runs
         ]
-    )  # type: ignore[arg-type]
+    )
     yield Claim("Agents that feel nothing score one half", "0.5", str(numb), near(numb, 0.5, 0.02, 0.1))
 
 
 def _delay(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
     def score(run: SeedRun, delay: float) -> float:
         return float(
-            simulate(study.world.replace(sensor_delay=delay), run.agent, 1024, jobs=lab.jobs)["score"].mean()
-        )  # type: ignore[arg-type]
+            simulate(study.world.replace(sensor_delay=delay), run.brain, 1024, jobs=lab.jobs)["score"].mean()
+        )
 
     own, close, short = (np.array([score(run, delay) for run in runs]) for delay in (25, 24.5, 15))
     yield _of_agents(
@@ -102,7 +102,7 @@ def _delay(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
 
 
 def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
-    subjects = [subject_of(run.agent, study, 16 if lab.quick else 256, jobs=lab.jobs) for run in runs]  # type: ignore[arg-type]
+    subjects = [subject_of(run.brain, study, 16 if lab.quick else 256, jobs=lab.jobs) for run in runs]
     contacts = [probes.natural_contacts(subject) for subject in subjects]
 
     def duration(table: Any, kind: str) -> float:
@@ -158,7 +158,7 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
 def _dynamics(runs: list[SeedRun]) -> Iterator[Claim]:
     single, turning, looping = [], [], []
     for run in runs:
-        brain: Any = run.agent
+        brain: Any = run.brain
         attractors = [dynamics.landscape(brain, [touch], starts=100).attractors for touch in (0, 1)]
         single.append(
             all(len(found) == 1 and isinstance(found[0], dynamics.Equilibrium) for found in attractors)
