@@ -69,9 +69,8 @@ def causes_figure(
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
     label = "reliability r" if paper else "partial correlation"
-    figure.colorbar(
-        image, ax=grid, label=label, extend="both" if paper else "neither", shrink=min(1, 2 / rows)
-    )
+    ticks = (-1, -0.1, 0, 0.1, 1) if paper else (-1, -0.5, 0, 0.5, 1)
+    figure.colorbar(image, ax=grid, label=label, ticks=ticks, format="%g", shrink=min(1, 2 / rows))
     return figure
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from enactlab.engine import Columns, Stream, Vector, View, clip, normal, where
 from enactlab.errors import EnactlabError
-from enactlab.worlds.rewarding import Rewarding, hear, judge
+from enactlab.worlds.rewarding import BODY, SOLID, TARGET, Rewarding, hear, judge
 
 PREY_Y, STRIDE, CAPTURE = 30.0, 2.0, 1.0
 _GAP = 0.1  # how near to the barrier a bump leaves the frog
@@ -40,6 +40,11 @@ class Detour(Rewarding):
     sensors: ClassVar = len(sensor_names)
     motors: ClassVar = len(motor_names)
     columns: ClassVar[dict[str, Any]] = {"start_x": 0.0, "prey_x": 0.0}
+
+    @property
+    def barrier(self) -> list[tuple[float, float]]:
+        """Its two ends."""
+        return [(self.barrier_x + side * self.barrier_width / 2, self.barrier_y) for side in (-1, 1)]
 
     def state(self) -> dict[str, Any]:
         return (
@@ -84,6 +89,11 @@ class Detour(Rewarding):
         if (trials.get("barrier_width", np.zeros(1)) < 0).any():
             raise EnactlabError("barrier_width can't be negative.")
         return super().complete(trials, count)
+
+    def picture(self, scene: Any, trial: Any) -> None:
+        scene.path(self.barrier, SOLID, width=4)
+        scene.circle(trial["prey_x"], PREY_Y, CAPTURE, TARGET)
+        scene.circle(trial["x"], trial["y"], 0.8, BODY)
 
     def outcomes(self, s: View) -> Columns:
         """`excess` is the path's length, with what was left to the prey, over that of the shortest path."""

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from enactlab.engine import Columns, Stream, Vector, View, clip, normal, where
-from enactlab.worlds.rewarding import Rewarding, hear, judge
+from enactlab.worlds.rewarding import BODY, SOLID, TARGET, Rewarding, hear, judge
 
 ENDINGS = ("timed out", "success", "crushed", "arrived closed")
 
@@ -66,6 +66,23 @@ class Grip(Rewarding):
         distance, angle = rng.uniform(5, 10, count), rng.uniform(0, 2 * np.pi, count)
         size = rng.uniform(0.2, 0.6, count)
         return {"target_x": distance * np.cos(angle), "target_y": distance * np.sin(angle), "size": size}
+
+    def picture(self, scene: Any, trial: Any) -> None:
+        """The hand's travel on the left, and a close view of its fingers on the right."""
+        x, y, aperture, target_x, target_y, size = (
+            np.asarray(trial[name]) for name in ("x", "y", "aperture", *self.columns)
+        )
+        scene.bounds = (-12, 28, -12, 12)
+        scene.circle(target_x, target_y, 1.0, TARGET, fill=False)
+        scene.circle(target_x, target_y, size / 2, TARGET)
+        scene.circle(np.where(x < 12, x, np.nan), y, aperture / 2, BODY, fill=False)
+        scene.path([(12.5, -12), (12.5, 12)], SOLID, width=0.3)
+        scene.circle(
+            20, 1, 5 * size, TARGET, alpha=np.where(np.hypot(x - target_x, y - target_y) <= 1, 1, 0.15)
+        )
+        left, right = 20 - 5 * aperture, 20 + 5 * aperture
+        scene.path([(left, 4), (left, -4), (right, -4), (right, 4)], BODY, width=4)
+        scene.path([(20, -4), (20, -9)], BODY, width=4)
 
     def outcomes(self, s: View) -> Columns:
         ending = np.array(ENDINGS)[np.where(s.success > 0, 1, s.fault).astype(int)]

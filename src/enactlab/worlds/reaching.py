@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 from enactlab.engine import Columns, Object, Stream, Vector, View, normal
 from enactlab.errors import EnactlabError
 from enactlab.worlds.arms import LENGTHS, LIMITS, Arm, make_space
-from enactlab.worlds.rewarding import Rewarding, hear, judge
+from enactlab.worlds.rewarding import BODY, SOLID, TARGET, Rewarding, hear, judge
 
 POSTURE = (0.0, 1.0, 0.9)
 """The joint angles about which trials start."""
@@ -98,6 +98,13 @@ class Reaching(Rewarding):
             if (np.abs(trials[joint]) > limit).any():
                 raise EnactlabError(f"{joint} must lie between {-limit:.3f} and {limit:.3f} radians.")
         return trials
+
+    def picture(self, scene: Any, trial: Any) -> None:
+        ends = joints(np.asarray(trial["angles"])).T
+        scene.circle(trial["target_x"], trial["target_y"], self.tolerance, TARGET)
+        scene.path([(0, 0), *((end.real, end.imag) for end in ends)], BODY, width=5)
+        for end in (0j, *ends[:-1]):
+            scene.circle(end.real, end.imag, 0.04, SOLID)
 
     def outcomes(self, s: View) -> Columns:
         return {"miss": np.hypot(s.target_x - s.x, s.target_y - s.y), "steps": s.taken, "score": s.success}

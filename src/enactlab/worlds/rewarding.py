@@ -7,6 +7,9 @@ from pydantic import field_validator
 
 from enactlab.engine import Number, View, World, where
 
+TARGET, BODY, SOLID = "#009E73", "#0072B2", "#1F2328"
+"""Colours in pictures."""
+
 
 def hear(s: View, present: Number, reading: Number) -> Number:
     return where(present, reading, s._silence)
@@ -31,6 +34,7 @@ class Rewarding(World):
     silence: Literal["nan", "zero"] = "nan"
     """What a sensor reads with nothing to report. A schema agent takes NaN for ♯; a network needs zero."""
 
+    motor_range: ClassVar = (-1.0, 1.0)
     sensor_names: ClassVar[tuple[str, ...]]
     motor_names: ClassVar[tuple[str, ...]]
 

@@ -66,7 +66,8 @@ def _causes(runs: list[SeedRun]) -> Iterator[Claim]:
         "The rule relates signals that are alike only in their qualitative behaviour", "Section 4.1",
         f"noisy, rescaled or integrating effects are found in {alike('paper')} of cases; "
         f"partial correlation finds {alike('partial')}",
-        _mostly(alike("paper"), "the share found by the paper's rule"), _RULE,
+        _mostly(alike("paper"), "the share found by the paper's rule"),
+        f"{_RULE} A threshold chosen for each kind of signal would do better.",
     )  # fmt: skip
 
     # Motor A causes nothing, and percept 1 follows motor B after two steps.
