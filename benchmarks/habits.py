@@ -55,7 +55,7 @@ def scores(seeds: int = 64) -> None:
     for name, study, count in (
         ("habits", STANDARD, seeds),
         ("inverted", INVERTED, seeds // 2),
-        ("no inhibition", STANDARD.replace({"brain.inhibition": False}), seeds // 4),
+        ("no inhibition", STANDARD.replace({"brain.inhibition": False}), seeds // 8),
     ):
         caught = np.array([study.live(FIRST_SEED + k).final["caught"][0].copy() for k in range(count)])
         for shape in study.world.shapes:
