@@ -33,6 +33,7 @@ _RUNS: dict[str, tuple[str, Mapping[str, Any]]] = {
     "arm-control": ("schemas-arm", {"brain.construction": False}),
 }
 _WORLD = "The test cases are in other papers of the series, so the worlds and the learner's details are ours."
+_ARM = "The learner was revised on the arm. Before that, with its constants frozen, it scored 0.32 there."
 _RULE = "The cause is delayed in both terms of equation 15. α = 1 and the threshold of 0.05 a step are ours."
 
 
@@ -91,7 +92,8 @@ def _helps(claim: str, published: str, runs: Runs, label: str, control: str, wit
     gain = ours.value - theirs.value
     rule = "Holds if late success is at least 0.8, and 0.5 above the control's; differs if 0.1 above it."
     verdict = decided(rule, holds=ours.value >= 0.8 and gain >= 0.5, differs=gain >= 0.1)
-    return Claim(claim, published, f"late success {ours}; {theirs} {without}", verdict, _WORLD)
+    departure = f"{_WORLD} {_ARM}" if label == "arm" else _WORLD
+    return Claim(claim, published, f"late success {ours}; {theirs} {without}", verdict, departure)
 
 
 def _abilities(runs: Runs) -> Iterator[Claim]:
