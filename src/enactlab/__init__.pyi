@@ -3,6 +3,7 @@ from .adapters.batch import batch_function as batch_function
 from .analysis.causality import causality as causality
 from .analysis.motion import analyse_motion as analyse_motion
 from .brains.ctrnn import CTRNN as CTRNN
+from .brains.schemas import SchemaAgent as SchemaAgent
 from .engine import (
     Array as Array,
     Brain as Brain,

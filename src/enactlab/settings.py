@@ -29,7 +29,10 @@ def explain(error: ValidationError, model: type[BaseModel], prefix: str = "") ->
             known = list(dict.fromkeys(_keys(model, prefix)))
             moved = [k for k in known if k.rpartition(".")[2] == problem["loc"][-1]]
             near = [k for k in known if k.rpartition(".")[0] == key.rpartition(".")[0]]
-            lines.append(f"There is no setting '{key}'. {suggest(key, moved or near or known)}")
+            hint = suggest(key, near or known)
+            if moved:
+                hint = f"Did you mean {' or '.join(repr(k) for k in moved)}?"
+            lines.append(f"There is no setting '{key}'. {hint}")
         elif problem["type"] == "value_error":
             lines.append(f"{key}: {problem['ctx']['error']}".removeprefix(": "))
         elif problem["type"] == "missing":

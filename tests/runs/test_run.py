@@ -112,7 +112,7 @@ def test_bad_settings_name_their_cause_and_leave_no_folder(tmp_path, change, mes
 
 
 def test_evaluate_reads_a_spreadsheet_s_file_and_prints_full_precision(tmp_path, cli):
-    (tmp_path / "t.csv").write_text("My trials\n\nShape;Offset\nCircle;12,5\n\nDIAMOND;-30\n")
+    (tmp_path / "t.csv").write_text("My trials\n\nShape;Offset;Note\nCircle;12,5;near\n\nDIAMOND;-30;=1+x\n")
     printed = cli(
         "evaluate", AGENTS / "standard.json", "--study", "discrimination", "--trials", tmp_path / "t.csv"
     )
@@ -120,6 +120,7 @@ def test_evaluate_reads_a_spreadsheet_s_file_and_prints_full_precision(tmp_path,
         AGENTS / "standard.json", "discrimination", {"shape": ["circle", "diamond"], "offset": [12.5, -30]}
     )
     table = pd.read_csv(io.StringIO(printed))
+    assert table.pop("Note").tolist() == ["near", "'=1+x"]
     assert list(table) == ["shape", "offset", "width", "separation", "score"]
     pd.testing.assert_frame_equal(table, expected, rtol=1e-15)
     assert table.width.round(1).tolist() == [30, 42.4]

@@ -87,7 +87,8 @@ class _Checker:
                 bad = wrong(values[str(name)]).reshape(*ended.shape, -1).any(axis=2) & ~ended
                 if bad.any():
                     sample = bad.any(axis=0).argmax()
-                    found.append((sample, -bad[:, sample].sum(), len(found), name, bad[:, sample].argmax()))
+                    # A sample holds a whole step, which begins with the sensors.
+                    found.append((sample, name != "sensors", len(found), name, bad[:, sample].argmax()))
             if found:
                 sample, _, _, name, trial = min(found)
                 return f"'{name}' is {what} by t = {float(result.record['time'][sample]):g} in trial {trial}."

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from enactlab.engine import Brain, Simulator
+from enactlab.engine import Brain, Columns, Simulator
 from enactlab.errors import EnactlabError
 from enactlab.search.step_check import StepCheck, with_fine_step
 from enactlab.studies.load import StudySource, agent_for, load_study
@@ -15,27 +13,34 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _read_trials(path: str | Path, simulator: Simulator) -> dict[str, np.ndarray]:
+def _read_trials(path: str | Path, simulator: Simulator) -> tuple[Columns, Columns]:
+    """The file's trial columns, and its columns of remarks."""
     from enactlab.formats.tables import read_table
 
-    frame, columns = read_table(path), list(simulator.world.columns)
+    frame, world = read_table(path), simulator.world
     if not any(isinstance(name, str) for name in frame):
-        raise EnactlabError(f"{path} needs a first row that names its columns: {', '.join(columns)}.")
+        raise EnactlabError(f"{path} needs a first row that names its columns: {', '.join(world.columns)}.")
     spelling = {v.name.lower(): v.name for v in simulator.layout.variables}
-    table = {}
-    for label in frame:
-        if isinstance(label, str):  # a column with no name is a spreadsheet's row number
-            name = "_".join(label.lower().split())
-            if (name := spelling.get(name, name)) in table:
-                raise EnactlabError(f"{path} has more than one column named '{name}'.")
-            table[name] = frame[label].to_numpy()
+    words = [word for each in world.categories.values() for word in each]
+    table, remarks = {}, {}
+    for label, column in frame.items():
+        if not isinstance(label, str):  # a column with no name is a spreadsheet's row number
+            continue
+        name = "_".join(label.lower().split())
+        if (name := spelling.get(name, name)) in table:
+            raise EnactlabError(f"{path} has more than one column named '{name}'.")
+        # An unknown column of numbers or of the world's own words is more likely misspelt, so it is an error.
+        if name not in spelling and column.dtype.kind != "f" and not column.str.lower().isin(words).any():
+            remarks[label] = column.to_numpy()
+        else:
+            table[name] = column.to_numpy()
     # A table that `evaluate` printed can be given back to it: its outcomes are worked out anew.
-    if others := table.keys() - {*columns, "seed"}:
+    if others := table.keys() - {*world.columns, "seed"}:
         outcomes = {*simulator.run().outcomes, "score_fine"}
         table = {name: values for name, values in table.items() if name not in others & outcomes}
     if not table:
-        raise EnactlabError(f"{path} has none of the trial columns: {', '.join(columns)}.")
-    return table
+        raise EnactlabError(f"{path} has none of the trial columns: {', '.join(world.columns)}.")
+    return table, remarks
 
 
 def evaluate(
@@ -51,8 +56,9 @@ def evaluate(
     loaded = load_study(study, overrides)
     world, brain = loaded.rig(agent_for(agent, loaded))
     simulator = Simulator(world, brain, "exact" if exact or check_step else "lanes", jobs)
+    remarks: Columns = {}
     if isinstance(trials, str | Path):
-        trials = _read_trials(trials, simulator)
+        trials, remarks = _read_trials(trials, simulator)
     result = simulator.run(loaded.standard_trials() if trials is None else trials, seed=seed)
     table = result.table()
     if check_step:
@@ -63,4 +69,6 @@ def evaluate(
         table.attrs["step_check"] = StepCheck(
             world.dt, float(table["score"].mean()), float(table["score_fine"].mean())
         )
+    for name, column in remarks.items():
+        table[name] = table.get(name, column)
     return table

@@ -16,8 +16,10 @@ from enactlab.worlds.crossing import Crossing, ShadowSeeking, SmoothCrossing
 if TYPE_CHECKING:
     from enactlab.report.page import Page
 
+# The paper's range of input weights is lost. With ±8 few tries reach 0.87; with ±80 some reach 0.90.
 _CIRCUIT = Circuit(
     topology="full",
+    input_weights=(-80, 80),
     neurons=3,
     symmetric=False,
     weights=(-8, 8),
@@ -25,10 +27,9 @@ _CIRCUIT = Circuit(
     taus=(1, 200),
     exponential_taus=True,
 )
-# Without the paper's rank weights, nearly every try settles near 0.8.
 _SEARCH = Search(
-    generations=9000, target=0.885, population=32, trials=64, rank_weighted=True, sigma=0.5, patience=80,
-    progress=0.05, hop_sigma=0.2, validation_trials=2048, validate_every=20, mutation_variance=0.0025,
+    generations=4000, target=0.897, population=32, trials=64, sigma=0.5, patience=80, progress=0.05,
+    validation_trials=2048, validate_every=20, mutation_variance=0.0025,
 )  # fmt: skip
 
 
@@ -120,6 +121,6 @@ SHADOW = SeekingShadows(
 )
 SMOOTH = Smooth(
     study="crossing-smooth",
-    brain=_CIRCUIT.replace(taus=(1, 10), exponential_taus=False, reverse_motors=True),
-    search=_SEARCH.replace(target=0.99, generations=3000, rank_weighted=False),
+    brain=_CIRCUIT.replace(taus=(1, 10), exponential_taus=False, input_weights=None, reverse_motors=True),
+    search=_SEARCH.replace(target=0.99, generations=3000),
 )

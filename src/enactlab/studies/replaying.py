@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from enactlab.engine import Brain, World, simulate
+import numpy as np
+
+from enactlab.engine import Brain, Simulator, World
 from enactlab.report import any_world, crossing, falling
 from enactlab.report.replay import Scene
 from enactlab.studies.load import StudySource, agent_for, load_study
@@ -17,11 +19,15 @@ def scenes(world: World, brain: Brain, trials: Any, jobs: int | None = None, see
     draw: Any = any_world.scene
     if isinstance(world, Watcher | Crossing):
         draw = falling.scene if isinstance(world, Watcher) else crossing.scene
-    frames = 640 if isinstance(world, Crossing) else 180
-    record = simulate(
-        world, brain, trials, record=True, every=-(-world.steps // frames), seed=seed, jobs=jobs
-    ).record
-    return [draw(world, record.isel(trial=k), brain) for k in range(record.sizes["trial"])]
+    simulator = Simulator(world, brain, jobs=jobs)
+    last = world.steps
+    if simulator.layout.done >= 0:  # trials may end early: spend the frames on the time that they last
+        coarse = simulator.run(trials, record=["motors"], every=-(-last // 2000), seed=seed).record
+        last = max(1, round(float(coarse["motors"].dropna("time", how="all")["time"][-1]) / world.dt))
+    times = np.linspace(0, last * world.dt, 640 if isinstance(world, Crossing) else 180)
+    record = simulator.run(trials, record=True, times=times, seed=seed).record
+    each = (record.isel(trial=k) for k in range(record.sizes["trial"]))
+    return [draw(world, trial.dropna("time", how="all", subset=["motors"]), brain) for trial in each]
 
 
 def replay(

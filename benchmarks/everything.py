@@ -1,0 +1,127 @@
+"""Time every command and public function: python benchmarks/everything.py [WORD ...]
+
+Each job runs in a new process three times: small with an empty compile cache, small again, and at ten times
+the size. A WORD picks the jobs whose name holds it. A function is called twice in its process, and the last
+column is the second call alone. The other public functions are what the commands of the same name call.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+AGENTS = Path(__file__).resolve().parents[1] / "tests" / "agents"
+AGENT, CROSSER = AGENTS / "standard.json", AGENTS / "crossing.json"
+SEARCH = "--set search.target=none --set search.generations"
+
+# {n} is 1, then 10. A job without it has no size.
+COMMANDS = {
+    "--help": "--help",
+    "list": "list",
+    "init": "init discrimination {out}.toml",
+    "convert": f"convert {AGENT} {{out}}.ns",
+    "evaluate, a few trials": f"evaluate {AGENT} --study discrimination --trials few.csv",
+    "evaluate, 100,000 trials": f"evaluate {AGENT} --study discrimination --trials trials{{n}}.csv",
+    "evaluate --exact, 2,000 trials": f"evaluate {AGENT} --study discrimination --exact --trials some{{n}}.csv",
+    "evaluate --check-step": f"evaluate {AGENT} --study discrimination --check-step",
+    "run discrimination, 100 generations": f"run discrimination --out {{out}} {SEARCH}={{n}}00",
+    "report": "report finished",
+    "resume, finished": "resume finished",
+    "run crossing, 100 generations": f"run crossing --out {{out}} {SEARCH}={{n}}00",
+    "run habits, 1 seed": "run habits --out {out} --seeds {n}",
+    "run self-other": "run self-other --out {out}",
+    "run schemas-grip, 1 seed": "run schemas-grip --out {out} --seeds {n}",
+    "sweep, 2 conditions, 1 seed": f"sweep discrimination --vary world.fan=30,60 --out {{out}} --seeds {{n}} {SEARCH}=25",
+    "check": "check discrimination",
+    "replay": f"replay {AGENT} --study discrimination --out {{out}}.gif",
+    "probe": f"probe {AGENT} --study discrimination --out {{out}}",
+    "dynamics": f"dynamics {CROSSER} --out {{out}}",
+    "motion, 20 points, 5,000 frames": "motion tracks{n}.csv --out {out}",
+    "causality, 7 series, 5,000 rows": "causality series{n}.csv --measure granger --lag 5",
+    "reproduce --quick": "reproduce crossing --quick --out {out}",
+}
+FUNCTIONS = {
+    "load_study": "el.load_study('discrimination')",
+    "load_agent, save_agent": "el.save_agent(el.load_agent(agent), 'a.json')",
+    "open_run": "el.open_run('finished').table()",
+    "simulate, 20,000 trials": "el.simulate(el.Falling(), el.load_agent(agent), 20_000 * {n})",
+    "simulate, 100 recorded": "el.simulate(el.Falling(), el.load_agent(agent), 100 * {n}, record=True).record",
+    "simulate, 36,000 crossing starts": f"el.simulate(w := el.Crossing(), el.load_agent('{CROSSER}'), w.grid(round(600 * ({{n}} / 10) ** 0.5)))",
+    "batch_function, 500 genomes": "el.batch_function('discrimination')(np.zeros((500 * {n}, 47)))",
+    "subject_of": "el.subject_of(agent, 'discrimination').baseline",
+    "read_tracks": "el.read_tracks('tracks{n}.csv')",
+}
+TWICE = """
+import sys, time, numpy as np, enactlab as el
+agent = {agent!r}
+{call}
+start = time.perf_counter()
+{call}
+print(time.perf_counter() - start, file=open("again", "w"))
+"""
+
+
+def make_inputs():
+    rng = np.random.default_rng(0)
+    for name, count in {
+        "few": 4,
+        "trials1": 10**5,
+        "trials10": 10**6,
+        "some1": 2000,
+        "some10": 20_000,
+    }.items():
+        table = {"shape": rng.choice(["circle", "diamond"], count), "offset": rng.uniform(-50, 50, count)}
+        pd.DataFrame(table).to_csv(f"{name}.csv", index=False)
+    for n in (1, 10):
+        pd.DataFrame(rng.normal(size=(5000 * n, 7))).to_csv(f"series{n}.csv", index=False, header=False)
+        bodies = rng.normal(size=(5000 * n, 4, 1, 2)).cumsum(axis=0) + rng.normal(0, 5, (4, 5, 2))
+        names = [f"p{k}_{axis}" for k in range(20) for axis in "xy"]
+        points = bodies.reshape(-1, 40) + rng.normal(0, 0.1, (5000 * n, 40))
+        pd.DataFrame(points.round(3), columns=names).to_csv(f"tracks{n}.csv", index=False)
+    measure(["-m", "enactlab", *shlex.split(f"run discrimination --out finished {SEARCH}=25")], "setup")
+
+
+def measure(arguments, cache):
+    """Wall seconds and peak megabytes."""
+    start = time.perf_counter()
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(cache).resolve())}
+    with Path("errors").open("w") as errors:
+        process = subprocess.Popen(
+            [sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=errors
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(Path("errors").read_text())
+    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+
+
+def main(words):
+    make_inputs()
+    print("| Job | Cold | Warm | Ten times the size | That again, in one process |\n|---|---|---|---|---|")
+    for number, (name, job) in enumerate((COMMANDS | FUNCTIONS).items()):
+        if words and not any(word in name for word in words):
+            continue
+        cells = []
+        for turn, n in enumerate((1, 1, 10) if "{n}" in job else (1, 1)):
+            text = job.format(n=n, out=f"out{number}-{turn}")
+            as_function = ["-c", TWICE.format(agent=str(AGENT), call=text)]
+            cells.append(
+                measure(
+                    ["-m", "enactlab", *shlex.split(text)] if name in COMMANDS else as_function,
+                    f"cache{number}",
+                )
+            )
+        again = "" if name in COMMANDS else f"{float(Path('again').read_text()):.3f} s"
+        print(f"| {' | '.join([name, *cells, *[''] * (3 - len(cells)), again])} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main(sys.argv[1:])
