@@ -237,9 +237,12 @@ def _variants(lab: Lab, standard: _Lives) -> Iterator[Claim]:
         ("printed-sign", "eq. 6", {"brain.printed_sign": True}),
     ):
         ours = mean_of(_Lives(lab, label, "habits", 8, change).rate("circle", None, 100))
+        # Robots that get stuck widen the interval, which must not count in the claim's favour.
+        rule = "Holds if the mean is at least 0.95; differs if the interval is above 0.37."
+        verdict = decided(rule, holds=ours.value >= 0.95, differs=ours.low > 0.37)
         yield Claim(
             f"The result follows with {what} as printed", "0.97 of circles caught", f"Last 100: {ours}",
-            reaches(ours, 0.97, 0.37), "8 robots. The other settings were chosen for our reading.",
+            verdict, "8 robots. The other settings were chosen for our reading.",
         )  # fmt: skip
 
 
