@@ -70,9 +70,9 @@ def settings():
             key=lambda other: len({*own} ^ {*earlier[other]}),
             default=None,
         )
-        if like and len({*own} & {*earlier[like]}) < len(own) / 2:
-            like = None
         lacking = [key for key, *_ in earlier.get(like, ()) if key not in {k for k, *_ in own}]
+        if len(lacking) > 25:
+            like, lacking = None, []
         without = f", without {', '.join(f'`{key}`' for key in lacking)}" if lacking else ""
         lines += ["", f"## {name}", "", f"{summary}." + (f" Like `{like}`{without}." if like else "")]
         lines += ["", "| Setting | Default | Meaning |", "|---|---|---|"]

@@ -43,3 +43,5 @@ from .worlds.arms import Arms as Arms
 from .worlds.crossing import Crossing as Crossing
 from .worlds.falling import Falling as Falling
 from .worlds.watcher import Watcher as Watcher
+from .brains.asm import ASMNetwork as ASMNetwork
+from .brains.idsm import IDSM as IDSM

@@ -7,6 +7,7 @@ from scipy import stats
 
 import enactlab as el
 from enactlab import Intervention, simulate
+from enactlab.search.step_check import with_fine_step
 
 WAYS = ("lanes", "exact", "python")
 
@@ -111,6 +112,17 @@ def test_noise_is_gaussian_independent_and_the_same_in_every_way():
     for way in WAYS:
         alone = simulate(world, Wire(), {"seed": result.seeds[[7]]}, way=way)
         np.testing.assert_allclose(alone.final["x"][0], result.final["x"][7], atol=1e-3)
+
+
+def test_a_step_check_meets_the_same_noise():
+    world = Bench(motor_noise=1.0)
+    coarse, fine = (
+        simulate(w, Wire(), 8, record=True, interventions=[Intervention("sensors", 0, "hold")])
+        for w in (world, with_fine_step(world))
+    )
+    assert np.array_equal(
+        np.repeat(coarse.record.motors.to_numpy()[:, 1:], 10, axis=1), fine.record.motors[:, 1:]
+    )
 
 
 def everything(a, b):

@@ -6,7 +6,6 @@ Trial columns, genomes, interventions and recording all name cells, so none of t
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +50,7 @@ class Variable:
     declared: Any
     dim: str
 
-    @cached_property
+    @property
     def cells(self) -> np.ndarray:
         return np.arange(self.start, self.start + self.size)
 
@@ -122,7 +121,9 @@ class Layout:
         self.root = Field("record", 0, tuple(root.items()))
         self.image = np.concatenate(self._chunks)
         own = {v.name: v for v in self.variables if v.owner == "world"}
-        self.shareable = np.isin(np.arange(len(self.image)), np.concatenate(self._shared))
+        self._chunks, self._late = [], []  # a lifetime's memory may be large
+        self.shareable = np.zeros(len(self.image), bool)
+        self.shareable[np.concatenate(self._shared)] = True
         # The brains' streams are numbered last, so that changing a brain leaves the others' draws alone.
         streams = [v for v in self.variables if isinstance(v.declared, Stream)]
         self.streams = sorted(streams, key=lambda v: v.owner == "brain")

@@ -21,7 +21,7 @@ class Job(NamedTuple):
     """Everything that a call of the loop reads and writes. None of it is compiled in."""
 
     steps: int
-    noisy: bool
+    noise_steps: int  # for how many steps a draw of noise is held; 0 if there is no noise
     done: int  # the cell that ends a trial early, or -1
     image: np.ndarray  # the first value of every cell
     changing: int  # how many of them a trial can change
@@ -133,15 +133,15 @@ def collect(memory: np.ndarray, job: Job, trials: np.ndarray, ended: np.ndarray,
     return all_ended
 
 
-def convey(m: View, head: int, noisy: bool) -> int:
+def convey(m: View, head: int, step: int, noise_steps: int) -> int:
     """Take the readings from the world to the brains: delay, then noise. Returns the queue's new head."""
     sensors, queue = m.sensors, m.queue
     if len(queue):
         for k in range(len(sensors)):
             sensors[k], queue[head + k] = queue[head + k], sensors[k]
         head += len(sensors)
-    if noisy:
-        add_noise(sensors, m.world.sensor_noise, m.sensor_stream)
+    if noise_steps:
+        add_noise(sensors, m.world.sensor_noise, m.sensor_stream, step, noise_steps)
     return 0 if head == len(queue) else head
 
 
@@ -216,15 +216,15 @@ def build(world: World, brains: Sequence[Brain]) -> Callable[..., None]:
                 edit(m.cells, base, rows, count, WORLD, step)
                 due = next_edit(rows, count, step + 1)
             sense(m.world, m.sensors)
-            head = convey(m, head, job.noisy)
+            head = convey(m, head, step, job.noise_steps)
             if editing:
                 edit(m.cells, base, rows, count, SENSORS, step)
             advance(m, step)
             if editing:
                 edit(m.cells, base, rows, count, BRAIN, step)
             output(m, step)
-            if job.noisy:
-                add_noise(m.motors, m.world.motor_noise, m.motor_stream)
+            if job.noise_steps:
+                add_noise(m.motors, m.world.motor_noise, m.motor_stream, step, job.noise_steps)
             if editing:
                 edit(m.cells, base, rows, count, MOTORS, step)
             act(m.world, m.motors)

@@ -61,6 +61,8 @@ class World(Part):
     """Standard deviation of the Gaussian noise added to each sensor at each step."""
     motor_noise: float = Field(0.0, ge=0)
     """Standard deviation of the Gaussian noise added to each motor at each step."""
+    noise_steps: int = Field(1, ge=1, le=MAX_STEPS)
+    """Steps for which each draw of noise is held."""
 
     bodies: ClassVar[int] = 1
     sensors: ClassVar[Any]

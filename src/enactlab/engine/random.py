@@ -35,9 +35,13 @@ def normal(stream: Any) -> Number:
     return radius * np.cos(2.0 * np.pi * uniform(stream))
 
 
-def add_noise(values: Any, deviation: Number, stream: Any) -> None:
+def add_noise(values: Any, deviation: Number, stream: Any, step: int, held_for: int) -> None:
+    """Add Gaussian noise that is drawn anew every `held_for` steps."""
+    low, high = stream[0], stream[1]
     for k in range(len(values)):
         values[k] = fma(deviation, normal(stream), values[k])
+    if (step + 1) % held_for:
+        stream[0], stream[1] = low, high
 
 
 def _splitmix(x: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ class Simulator:
             keys.append(batch.genome_of)  # whole batches of one genome share its weights
         job = loop.Job(
             steps=world.steps,
-            noisy=batch.noisy,
+            noise_steps=world.noise_steps * batch.noisy,
             done=layout.done,
             image=layout.image,
             changing=layout.changing,

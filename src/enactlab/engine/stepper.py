@@ -36,7 +36,7 @@ class Stepper:
         m = self._m
         with np.errstate(all="ignore"):
             self.world.sense(m.world, m.sensors)
-        self._head = convey(m, self._head, bool(m.world.sensor_noise))
+        self._head = convey(m, self._head, m.world.step, self.world.noise_steps * bool(m.world.sensor_noise))
         return m.sensors.reshape(self.world.bodies, -1).copy()
 
     def step(self, motors: Any) -> np.ndarray:
@@ -46,7 +46,7 @@ class Stepper:
         m = self._m
         m.motors[:] = np.ravel(motors)
         if m.world.motor_noise:
-            add_noise(m.motors, m.world.motor_noise, m.motor_stream)
+            add_noise(m.motors, m.world.motor_noise, m.motor_stream, m.world.step, self.world.noise_steps)
         with np.errstate(all="ignore"):
             self.world.act(m.world, m.motors)
         self.ended = bool(m.world.step + 1 >= self.world.steps or getattr(m.world, "done", 0))

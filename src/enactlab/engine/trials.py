@@ -13,7 +13,7 @@ from enactlab.engine.random import stream_starts, trial_seeds
 from enactlab.errors import EnactlabError
 
 MAX_TRIALS = 10_000_000
-_SHARED = ("dt", "duration", "sensor_delay")
+_SHARED = ("dt", "duration", "sensor_delay", "noise_steps")
 
 
 def _within_limit(count: int) -> int:

@@ -10,7 +10,10 @@ TOLERANCE = 0.05
 
 def with_fine_step(world: World) -> World:
     """The same world, for the same length of time, at a tenth of the step."""
-    return world.replace(dt=world.dt / FINE, duration=world.steps * world.dt)
+    # Noise that was drawn ten times as often would average itself away.
+    return world.replace(
+        dt=world.dt / FINE, duration=world.steps * world.dt, noise_steps=world.noise_steps * FINE
+    )
 
 
 class StepCheck(NamedTuple):
