@@ -37,7 +37,7 @@ COMMANDS = {
     "run habits, 1 seed": "run habits --out {out} --seeds {n}",
     "run self-other": "run self-other --out {out}",
     "run schemas-grip, 1 seed": "run schemas-grip --out {out} --seeds {n}",
-    "sweep, 2 conditions, 1 seed": f"sweep discrimination --vary world.fan=30,60 --out {{out}} --seeds {{n}} {SEARCH}=25",
+    "sweep, 2 runs": f"sweep discrimination --vary world.fan=30,60 --out {{out}} --seeds {{n}} {SEARCH}=25",
     "check": "check discrimination",
     "replay": f"replay {AGENT} --study discrimination --out {{out}}.gif",
     "probe": f"probe {AGENT} --study discrimination --out {{out}}",
@@ -52,7 +52,9 @@ FUNCTIONS = {
     "open_run": "el.open_run('finished').table()",
     "simulate, 20,000 trials": "el.simulate(el.Falling(), el.load_agent(agent), 20_000 * {n})",
     "simulate, 100 recorded": "el.simulate(el.Falling(), el.load_agent(agent), 100 * {n}, record=True).record",
-    "simulate, 36,000 crossing starts": f"el.simulate(w := el.Crossing(), el.load_agent('{CROSSER}'), w.grid(round(600 * ({{n}} / 10) ** 0.5)))",
+    "simulate, 36,000 crossing starts": (
+        f"el.simulate(w := el.Crossing(), el.load_agent('{CROSSER}'), w.grid(round(600 * ({{n}} / 10) ** 0.5)))"
+    ),
     "batch_function, 500 genomes": "el.batch_function('discrimination')(np.zeros((500 * {n}, 47)))",
     "subject_of": "el.subject_of(agent, 'discrimination').baseline",
     "read_tracks": "el.read_tracks('tracks{n}.csv')",

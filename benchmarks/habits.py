@@ -35,20 +35,14 @@ def speed(seeds: int = 3) -> None:
     timed(STANDARD.replace({"world.descents": 1}), 0)  # compile
     times = []
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        (fast, indexed), (slow, scanned) = (
-            timed(STANDARD.replace({"brain.index": on}), seed) for on in (True, False)
-        )
+        (fast, indexed), (slow, scanned) = (timed(STANDARD.replace({"brain.index": on}), seed) for on in (True, False))
         assert indexed.agent.memory == scanned.agent.memory
         times.append((fast, slow))
     fast, slow = np.mean(times, axis=0)
-    print(
-        f"A life: {fast:.2f} CPU-s; with a vectorised scan {slow:.2f} ({slow / fast:.1f}x), to the same nodes"
-    )
+    print(f"A life: {fast:.2f} CPU-s; with a vectorised scan {slow:.2f} ({slow / fast:.1f}x), to the same nodes")
     before = peak()
     long = timed(STANDARD.replace({"world.descents": 20_000}), FIRST_SEED)[0]
-    print(
-        f"Ten times the descents: {long / times[0][0]:.1f}x the time; peak {before:.0f} MB, then {peak():.0f}"
-    )
+    print(f"Ten times the descents: {long / times[0][0]:.1f}x the time; peak {before:.0f} MB, then {peak():.0f}")
 
 
 def scores(seeds: int = 64) -> None:
@@ -60,15 +54,8 @@ def scores(seeds: int = 64) -> None:
         caught = np.array([study.live(FIRST_SEED + k).final["caught"][0].copy() for k in range(count)])
         for shape in study.world.shapes:
             right = correct(study.world, caught, shape)
-            rates = (
-                mean_of(right[:, part].mean(axis=1))
-                for part in (slice(20), slice(180, 200), slice(-100, None))
-            )
-            print(
-                "{}, {} robots, {}s right: first 20 {}, 181-200 {}, last 100 {}".format(
-                    name, count, shape, *rates
-                )
-            )
+            rates = (mean_of(right[:, part].mean(axis=1)) for part in (slice(20), slice(180, 200), slice(-100, None)))
+            print("{}, {} robots, {}s right: first 20 {}, 181-200 {}, last 100 {}".format(name, count, shape, *rates))
 
 
 def cues(seeds: int = 20) -> None:
@@ -84,6 +71,4 @@ def cues(seeds: int = 20) -> None:
 
 
 if __name__ == "__main__":
-    {"speed": speed, "scores": scores, "cues": cues}[sys.argv[1] if sys.argv[1:] else "speed"](
-        *map(int, sys.argv[2:])
-    )
+    {"speed": speed, "scores": scores, "cues": cues}[sys.argv[1] if sys.argv[1:] else "speed"](*map(int, sys.argv[2:]))

@@ -57,15 +57,11 @@ def best_jax(function, parameters, columns):
     options = []
     for form in in_jax.FORMS:
         for batch in BATCHES:
-            given = [np.repeat(f32(p)[..., None], batch, -1) for p in parameters] + [
-                f32(c[:batch]) for c in columns
-            ]
+            given = [np.repeat(f32(p)[..., None], batch, -1) for p in parameters] + [f32(c[:batch]) for c in columns]
             given = [in_jax.jnp.asarray(each) for each in given]
             call = partial(lambda given, form: np.asarray(function(*given, form=form)), given, form)
             call()
-            options.append(
-                (min(seconds(call) for _ in range(3)) / batch, f"JAX, {form}, batch {batch}", batch, call)
-            )
+            options.append((min(seconds(call) for _ in range(3)) / batch, f"JAX, {form}, batch {batch}", batch, call))
     return min(options)[1:]
 
 
@@ -79,9 +75,7 @@ def compare(study, agent, trials, outcome, cpp, jax):
     evaluate = partial(enactlab.evaluate, agent, study, trials)
     ours = evaluate()[outcome].to_numpy()
     for name, theirs in (("C++", cpp()), ("JAX", jax_call())):
-        print(
-            f"  {name} differs from ours by {np.median(np.abs(theirs - ours[: len(theirs)])):.1e} at the median"
-        )
+        print(f"  {name} differs from ours by {np.median(np.abs(theirs - ours[: len(theirs)])):.1e} at the median")
 
     repeats = max(1, 4096 // batch)
     sides = {
@@ -98,15 +92,12 @@ def compare(study, agent, trials, outcome, cpp, jax):
         for name, (work, call) in sides.items():
             rates[name] = max(rates[name], work / seconds(call))
     for name, rate in rates.items():
-        print(
-            f"  {name:<40}{rate / 1e6:7.1f} M steps/s {rate / rates[label]:6.2f}× JAX {rate / rates['scalar C++']:6.1f}× C++"
-        )
+        ratios = f"{rate / rates[label]:6.2f}× JAX {rate / rates['scalar C++']:6.1f}× C++"
+        print(f"  {name:<40}{rate / 1e6:7.1f} M steps/s {ratios}")
 
     for thread in Path("/proc/self/task").iterdir():
         os.sched_setaffinity(int(thread.name), CORES)
-    walls = np.min(
-        [[seconds(partial(evaluate, jobs=n), time.perf_counter) for n in (1, 2)] for _ in range(ROUNDS)], 0
-    )
+    walls = np.min([[seconds(partial(evaluate, jobs=n), time.perf_counter) for n in (1, 2)] for _ in range(ROUNDS)], 0)
     print(f"  two threads are {walls[0] / walls[1]:.2f}× one")
     os.sched_setaffinity(0, CORES[-1:])
 
@@ -121,9 +112,7 @@ def falling():
     agent, trials = sample(study, 100_000)
     neurons, weights = [agent.taus, agent.biases, agent.gains], np.array(agent.weights)
     columns = [trials["shape"] == "diamond", trials["offset"], trials["width"]]
-    cpp = scalar_cpp(
-        "falling", *map(f32, [*neurons, weights]), 4096, *map(f32, columns), np.empty(4096, "f4")
-    )
+    cpp = scalar_cpp("falling", *map(f32, [*neurons, weights]), 4096, *map(f32, columns), np.empty(4096, "f4"))
     jax = best_jax(in_jax.falling, [*neurons, weights[:12, 7:12], weights[7:12, 12:]], columns)
     compare(study, agent, trials, "separation", cpp, jax)
 

@@ -78,9 +78,7 @@ def speed():
         20,
     )
     for lag in 1, 2:
-        compare(
-            "cKDTree", x, "te-ksg", lag, lambda i, j, lag=lag: tree_ksg(x[:, i], x[:, j], lag), PAIRS[::7], 1
-        )
+        compare("cKDTree", x, "te-ksg", lag, lambda i, j, lag=lag: tree_ksg(x[:, i], x[:, j], lag), PAIRS[::7], 1)
     gap = causality(x[:, :2], "te-ksg", surrogates=0).values[0, 1] - tree_ksg(x[:, 0], x[:, 1], 1)
     print(f"cKDTree's time is scaled up from 6 pairs. Its estimate differs by {gap:.1e}")
 
@@ -101,11 +99,7 @@ def errors():
                 f"{name:15} {measure:10}",
                 share_of(
                     [
-                        bool(
-                            causality(
-                                x, measure, surrogates=19 if measure == "te-ksg" else None, jobs=1
-                            ).links
-                        )
+                        bool(causality(x, measure, surrogates=19 if measure == "te-ksg" else None, jobs=1).links)
                         for x in sets
                     ]
                 ),

@@ -16,9 +16,7 @@ from enactlab.worlds.swaying import Swaying
 
 with tempfile.TemporaryDirectory() as folder:
     tutorial = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text()
-    (file := Path(folder, "chemotaxis.py")).write_text(
-        re.search(r'"chemotaxis.py"\n(.*?)```', tutorial, re.DOTALL)[1]
-    )
+    (file := Path(folder, "chemotaxis.py")).write_text(re.search(r'"chemotaxis.py"\n(.*?)```', tutorial, re.DOTALL)[1])
     worlds = {
         "the tutorial's": enactlab.load_study(f"{file}:Chemotaxis").world,
         "built in": Swaying(rays=2, duration=60),

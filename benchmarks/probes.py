@@ -30,9 +30,7 @@ def time_the_command():
         ]
         for cache in ("cold", "warm"):
             start = time.perf_counter()
-            child = subprocess.Popen(
-                command, env=os.environ | {"NUMBA_CACHE_DIR": folder}, stdout=subprocess.DEVNULL
-            )
+            child = subprocess.Popen(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}, stdout=subprocess.DEVNULL)
             _, status, used = os.wait4(child.pid, 0)
             assert status == 0
             seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime

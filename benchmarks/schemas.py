@@ -45,16 +45,12 @@ def lives():
         m = metrics(study.replace(changes), 30)
         line = f"{study.study} {changes}: late success {m['late_success'].mean():.3f}"
         if controlled:
-            line += (
-                f", construction off {metrics(study.replace(changes | OFF), 30)['late_success'].mean():.3f}"
-            )
+            line += f", construction off {metrics(study.replace(changes | OFF), 30)['late_success'].mean():.3f}"
         line += f", median recovery {np.median(m['recovery']):g}, duals {m['duals'].mean():.2f}"
         line += f" ({m['duals_before'].sum():g} in all before)"
         line += f", prediction error {m['prediction_error'].mean():.3f}"
         if "late_path" in m:
-            line += (
-                f", worst late path {m['late_path'].max():.2f}, worst clear path {m['clear_path'].max():.2f}"
-            )
+            line += f", worst late path {m['late_path'].max():.2f}, worst clear path {m['clear_path'].max():.2f}"
         print(line, flush=True)
 
 
@@ -70,9 +66,7 @@ def speed():
             wall, cpu = time.perf_counter(), time.process_time()
             run(study, Path(folder, "run"), seed=FIRST, seeds=30, jobs=1, progress=False)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        print(
-            f"{study.study}: 30 seeds and the report on one core, {cpu:.1f} CPU-s, {wall:.1f} s", flush=True
-        )
+        print(f"{study.study}: 30 seeds and the report on one core, {cpu:.1f} CPU-s, {wall:.1f} s", flush=True)
 
 
 def memory():

@@ -32,15 +32,9 @@ def commands():
             lines += ["", "| Option | Meaning |", "|---|---|"]
         for p in options:
             default = (
-                " Required."
-                if p.required
-                else f" [default: {p.default}]"
-                if p.default not in (None, False)
-                else ""
+                " Required." if p.required else f" [default: {p.default}]" if p.default not in (None, False) else ""
             )
-            lines.append(
-                row(f"`{p.opts[0]}{' ' + p.metavar if p.metavar else ''}`", (p.help or "") + default)
-            )
+            lines.append(row(f"`{p.opts[0]}{' ' + p.metavar if p.metavar else ''}`", (p.help or "") + default))
     return lines
 
 
@@ -49,9 +43,7 @@ def flat(settings, values, prefix=""):
         if isinstance(part := getattr(settings, key), Settings):
             yield from flat(part, value, f"{prefix}{key}.")
         elif key not in ("study", "kind"):
-            text = json.dumps(
-                "none" if value is None else round(value, 4) if isinstance(value, float) else value
-            )
+            text = json.dumps("none" if value is None else round(value, 4) if isinstance(value, float) else value)
             yield prefix + key, text if len(text) < 70 else "see enactlab init", help_for(type(settings), key)
 
 
@@ -85,11 +77,12 @@ def settings():
 
 def api():
     lines = [
-        "# Python API", "",
+        "# Python API",
+        "",
         "These are the names in `enactlab`. `help(name)` has the rest. Probes, dynamics and motion measures are in",
-        "`enactlab.analysis`, and their figures in `enactlab.report`; their own pages list them. Runs, sweeps, results,",
-        "circuits, records, figures and replays all display in Jupyter.",
-    ]  # fmt: skip
+        "`enactlab.analysis`, and their figures in `enactlab.report`; their own pages list them.",
+        "Runs, sweeps, results, agents, records, figures and replays all display in Jupyter.",
+    ]
     for title, wanted in (("Functions", inspect.isfunction), ("Classes", inspect.isclass)):
         lines += ["", f"## {title}", "", "| Name | What it does |", "|---|---|"]
         for name in enactlab.__all__:

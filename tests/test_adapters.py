@@ -37,9 +37,7 @@ def test_a_parallel_episode_ends_for_all_bodies_with_their_own_scores():
 
 def test_an_episode_is_the_engine_s_trial():
     changes, trial = {"world.sensor_delay": 1.0}, {"shape": "circle", "offset": 31.0}
-    expected = el.simulate(
-        el.load_study("discrimination", changes).world, AGENT, trial, record=True, way="python"
-    )
+    expected = el.simulate(el.load_study("discrimination", changes).world, AGENT, trial, record=True, way="python")
     record, env = (
         expected.record.isel(trial=0, body=0, time=slice(1, None)),
         WorldEnv("discrimination", changes),
@@ -73,9 +71,7 @@ def test_evolution_learns_to_balance_a_pole():
         "search.validate_every": 5,
         "search.test_trials": 10,
     }
-    assert (
-        el.load_study("gymnasium", changes).run_seed(Context(1)).metrics["held_out"] > 25
-    )  # at random, about 10
+    assert el.load_study("gymnasium", changes).run_seed(Context(1)).metrics["held_out"] > 25  # at random, about 10
 
 
 def test_the_batch_function_ranks_a_champion_first():

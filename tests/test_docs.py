@@ -59,9 +59,7 @@ def test_long_commands_parse(page):
         for line in commands(body, "$ ") if language == "console" else ():
             _, name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
             given = typer.main.get_command(app).commands[name].make_context(name, arguments).params
-            if given.get("study") in STUDIES and not any(
-                "start=" in item for item in given.get("overrides") or ()
-            ):
+            if given.get("study") in STUDIES and not any("start=" in item for item in given.get("overrides") or ()):
                 load_study(given["study"], parse_overrides(given.get("overrides")))
 
 

@@ -32,12 +32,8 @@ def falling(taus, biases, gains, to_inner, to_motor, shape, offset, width, form)
         along, across = x * UX + height * UY, x * UY - height * UX
         chord = jnp.sqrt(half * half - across * across)
         a, b = 1 / (UY + UX), 1 / (UY - UX)
-        near = jnp.where(
-            shape == 0, along - chord, jnp.maximum((height + x - half) * a, (height - x - half) * b)
-        )
-        far = jnp.where(
-            shape == 0, along + chord, jnp.minimum((height + x + half) * a, (height - x + half) * b)
-        )
+        near = jnp.where(shape == 0, along - chord, jnp.maximum((height + x - half) * a, (height - x - half) * b))
+        far = jnp.where(shape == 0, along + chord, jnp.minimum((height + x + half) * a, (height - x + half) * b))
         near = jnp.maximum(near, 15.0)
         seen = jnp.where(near <= far, jnp.maximum(235 - near, 0) * (10 / 220), 0.0)
         inner = weighted(to_inner[:7], outs[0], form) + weighted(to_inner[7:], outs[1], form)

@@ -2,7 +2,9 @@ from ._version import __version__ as __version__
 from .adapters.batch import batch_function as batch_function
 from .analysis.causality import causality as causality
 from .analysis.motion import analyse_motion as analyse_motion
+from .brains.asm import ASMNetwork as ASMNetwork
 from .brains.ctrnn import CTRNN as CTRNN
+from .brains.idsm import IDSM as IDSM
 from .brains.schemas import SchemaAgent as SchemaAgent
 from .engine import (
     Array as Array,
@@ -43,5 +45,3 @@ from .worlds.arms import Arms as Arms
 from .worlds.crossing import Crossing as Crossing
 from .worlds.falling import Falling as Falling
 from .worlds.watcher import Watcher as Watcher
-from .brains.asm import ASMNetwork as ASMNetwork
-from .brains.idsm import IDSM as IDSM

@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pyinform import transfer_entropy
 from scipy.signal import lfilter
 from statsmodels.stats.multitest import multipletests
@@ -35,18 +34,14 @@ def test_granger_matches_statsmodels_at_any_scale(seed, lag, scale):
     x = coupled(150, seed)
     found = causality((x + 100) * scale, "granger", lag)
     for pair in (0, 1), (1, 0), (2, 1):
-        assert (found.values[pair], found.f_test_p_values[pair]) == pytest.approx(
-            reference(x, *pair, lag), abs=1e-8
-        )
+        assert (found.values[pair], found.f_test_p_values[pair]) == pytest.approx(reference(x, *pair, lag), abs=1e-8)
 
 
 def test_tests_match_statsmodels_where_the_lag_is_long_enough():
     x = coupled(2000, weight=0.05)
     found = causality(x, "granger", 3)
     assert found.uncorrected_p_values[0, 1] == pytest.approx(reference(x, 0, 1, 3)[1])
-    assert found.dickey_fuller["0"] == pytest.approx(
-        adfuller(x[:, 0], 0, autolag=None, result_object=True).statistic
-    )
+    assert found.dickey_fuller["0"] == pytest.approx(adfuller(x[:, 0], 0, autolag=None, result_object=True).statistic)
     p = np.random.default_rng(0).random(9) ** 3
     assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
 
@@ -100,9 +95,7 @@ def test_published_values(shared, cli):
     ):
         assert causality(table, *how).values[[0, 1], [1, 0]] == pytest.approx(expected, abs=error)
     options = ["--measure", "te-ksg", "--lag", 2, "--rows", "2350:3550", "--surrogates", 0, "--json"]
-    values = json.loads(cli("causality", shared / "motion/SFI-heartRate_breathVol_bloodOx.txt", *options))[
-        "values"
-    ]
+    values = json.loads(cli("causality", shared / "motion/SFI-heartRate_breathVol_bloodOx.txt", *options))["values"]
     assert (values[1][0], values[0][1]) == pytest.approx((0.047, 0.001), abs=0.005)
 
 

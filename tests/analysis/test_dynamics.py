@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.optimize import fsolve
 
 from enactlab.analysis import dynamics
@@ -73,9 +72,7 @@ def test_newton_from_many_starts_finds_no_other_equilibrium(seed, n, reading):
     # The flow points inwards on a large box, so the indices of all its zeros sum to 1.
     assert sum(np.sign(np.prod(-point.eigenvalues).real) for point in found) == 1
     for outputs in np.random.default_rng(seed).random((8, n)):
-        root, info, *_ = fsolve(
-            brain.flow, outputs @ brain.weights, ([reading],), full_output=True, xtol=1e-12
-        )
+        root, info, *_ = fsolve(brain.flow, outputs @ brain.weights, ([reading],), full_output=True, xtol=1e-12)
         if np.abs(info["fvec"]).max() < 1e-10:
             assert np.abs(states(found) - root).max(axis=1).min() < 1e-6
 
@@ -94,13 +91,9 @@ def test_the_flow_is_the_one_that_trials_follow():
         Falling(duration=0.1, start_height=90),
     )
     y = np.random.default_rng(0).normal(0, 3, (1, 14))
-    record = simulate(world, agent, {"brain.y": y}, record=["y", "sensors"], way="python").record.isel(
-        trial=0, body=0
-    )
+    record = simulate(world, agent, {"brain.y": y}, record=["y", "sensors"], way="python").record.isel(trial=0, body=0)
     assert record.sensors[1].any()
-    assert record.y.diff("time").values[0] / world.dt == pytest.approx(
-        agent.flow(y[0], record.sensors.values[1])
-    )
+    assert record.y.diff("time").values[0] / world.dt == pytest.approx(agent.flow(y[0], record.sensors.values[1]))
 
 
 def test_a_layered_agent_is_solved_completely(shared):
@@ -127,9 +120,7 @@ def test_one_neurons_folds_match_the_closed_form(w):
     edge = np.sqrt(w * (w - 4)) / 2 - 2 * np.arccosh(np.sqrt(w / 4))
     diagram = dynamics.continuation(circuit([[w]], [-3.0]), "input", -20, 20)
     assert [b.kind for b in diagram.bifurcations] == ["fold", "fold"]
-    assert [b.value for b in diagram.bifurcations] == pytest.approx(
-        3 - w / 2 + np.array([-edge, edge]), abs=1e-9
-    )
+    assert [b.value for b in diagram.bifurcations] == pytest.approx(3 - w / 2 + np.array([-edge, edge]), abs=1e-9)
     (branch,) = diagram.branches
     assert [key for key, _ in itertools.groupby(branch.stable)] == [True, False, True]
 
@@ -153,9 +144,7 @@ def test_a_cycle_obeys_liouvilles_formula():
     (cycle,) = found.attractors
     divergence = np.trace(dynamics.jacobian(OSCILLATOR, cycle.states[1:]), axis1=1, axis2=2).mean()
     assert cycle.multipliers == pytest.approx([np.exp(divergence * cycle.period)], rel=1e-3)
-    assert dynamics.integrate(OSCILLATOR, cycle.states[0], cycle.period)[0] == pytest.approx(
-        cycle.states[0], abs=1e-3
-    )
+    assert dynamics.integrate(OSCILLATOR, cycle.states[0], cycle.period)[0] == pytest.approx(cycle.states[0], abs=1e-3)
     assert found.shares.tolist() == [1]
 
 

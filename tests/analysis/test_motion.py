@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import savgol_filter
 from scipy.stats import ortho_group
@@ -89,9 +88,7 @@ def test_correlations_match_pandas_with_gaps(babbling):
 def test_the_versions_of_acceleration_transfer():
     source, target = [-0.2, 0.5, 0.0, np.nan], [0.8, 0.6, 0.9, 1.0]
     expected = [[1, 0.1, 0.9, 0], [0.2, 0.1, 0, 0], [0.16, 0.03, 0, 0], [1, 0, 0, 0], [0.032, 0, 0, 0]]
-    assert np.array([instant_transfer(source, target, v) for v in range(5)]) == pytest.approx(
-        np.array(expected)
-    )
+    assert np.array([instant_transfer(source, target, v) for v in range(5)]) == pytest.approx(np.array(expected))
 
 
 def test_a_mirror_reverses_acceleration_transfer_and_not_push():
@@ -99,9 +96,7 @@ def test_a_mirror_reverses_acceleration_transfer_and_not_push():
     forward = acceleration_transfer(scene)
     assert forward[0, 1] > 0.1
     assert acceleration_transfer(scene * [-1, 1]) == pytest.approx(forward.T)
-    assert acceleration_transfer(scene, within=1.5, haptics=np.ones((120, 2))) == pytest.approx(
-        forward, rel=0.01
-    )
+    assert acceleration_transfer(scene, within=1.5, haptics=np.ones((120, 2))) == pytest.approx(forward, rel=0.01)
     assert not acceleration_transfer(scene, within=0.5).any()
     assert not acceleration_transfer(scene, haptics=np.zeros((120, 2))).any()
     assert push(scene * [-1, 1]) == pytest.approx(push(scene))
@@ -149,9 +144,7 @@ def assert_invariant(position, times, seed, scale):
     order, turn = rng.permutation(points), ortho_group.rvs(dims, random_state=rng)  # half are mirrors
     changed = (position[..., order, :] @ turn + rng.normal(size=dims)) * scale
     after = analyse_motion(changed, times * rng.uniform(0.1, 10))
-    assert conclusions(after, lambda name: str(order[int(name)])) == conclusions(
-        analyse_motion(position, times)
-    )
+    assert conclusions(after, lambda name: str(order[int(name)])) == conclusions(analyse_motion(position, times))
 
 
 @given(seed=st.integers(0, 10**6), scale=st.sampled_from([1e-6, 1.0, 3e5]), kind=st.integers(0, 2))
@@ -160,9 +153,7 @@ def test_conclusions_survive_mirroring_turning_rescaling_and_renaming(babbling, 
     assert_invariant(position, np.arange(position.shape[-3]), seed, scale)
 
 
-@pytest.mark.parametrize(
-    "name", ["lastrow_liv_che.csv", "tennis_serve_2players.c3d", "sleap_mouse.analysis.h5"]
-)
+@pytest.mark.parametrize("name", ["lastrow_liv_che.csv", "tennis_serve_2players.c3d", "sleap_mouse.analysis.h5"])
 def test_so_do_those_about_real_recordings(shared, name):
     tracks = read_tracks(shared / "motion" / name)
     assert_invariant(tracks.values, tracks.time.values, 3, 40.0)

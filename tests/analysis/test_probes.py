@@ -61,9 +61,7 @@ def by_width():
     return examine(gauge(by_width=1))
 
 
-@pytest.mark.parametrize(
-    "world", [Falling(), Falling(width_range=(24, 48))], ids=["usual widths", "any width"]
-)
+@pytest.mark.parametrize("world", [Falling(), Falling(width_range=(24, 48))], ids=["usual widths", "any width"])
 @pytest.mark.parametrize(
     ("settings", "verdict"),
     [
@@ -154,9 +152,7 @@ def test_the_gap_is_set_to_what_was_asked():
     natural = probes.handovers(subject, 1, 0).gap.item()
     assert natural > 1
     probes.vary_gap(subject, 1, 0, [-3, natural + 2])
-    for readings, wanted in zip(
-        next(each for each in seen if len(each) == 2), (-3, natural + 2), strict=True
-    ):
+    for readings, wanted in zip(next(each for each in seen if len(each) == 2), (-3, natural + 2), strict=True):
         off, on = np.flatnonzero(readings[:, 1])[-1] + 1, np.flatnonzero(readings[:, 0])[0]
         assert (on - off) * world.dt == pytest.approx(wanted, abs=0.06)
 
@@ -291,9 +287,7 @@ def test_a_runs_report_gets_the_main_findings():
 
 
 def test_the_command_writes_findings_and_figures(cli, tmp_path):
-    printed = cli(
-        "probe", AGENTS / "standard.json", "--study", "discrimination", "--out", tmp_path, "--jobs", 1
-    )
+    printed = cli("probe", AGENTS / "standard.json", "--study", "discrimination", "--out", tmp_path, "--jobs", 1)
     saved = {each["topic"]: each for each in json.loads((tmp_path / "findings.json").read_text())["findings"]}
     assert saved["cue"]["verdict"] == "width"
     assert saved["cue"]["statement"] in printed

@@ -42,26 +42,20 @@ def parent_by_the_paper(nodes, position, step, radius, omega):
     return -1, True
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"omega": 2.0, "radius": 0.9}, {"index": False}, {"printed_sign": True}]
-)
+@pytest.mark.parametrize("changes", [{}, {"omega": 2.0, "radius": 0.9}, {"index": False}, {"printed_sign": True}])
 def test_parents_and_changes_follow_the_paper(robot, changes):
     robot = robot.frozen().replace(changes)
     names = ["brain.point", "brain.unit", "brain.parent", "brain.change"]
     record = simulate(Descent(), robot, 8, record=names, times=np.arange(0.01, 8, 0.1), jobs=1).record
     nodes, filtered, followed = robot.memory.nodes(), 0, 0
-    for points, units, parents, moves in zip(
-        *(record[name].to_numpy()[:, :, 0] for name in names), strict=True
-    ):
+    for points, units, parents, moves in zip(*(record[name].to_numpy()[:, :, 0] for name in names), strict=True):
         for k in np.flatnonzero(units >= 0)[1:]:
             own, (position, step) = nodes[int(units[k])], np.float32([points[k], points[k] - points[k - 1]])
             parent, hard = parent_by_the_paper(own, position, step, robot.radius, robot.omega)
             assert parents[k] == parent
             if parent >= 0:
                 pull = (own.position[parent, 0] - points[k, 0]) / 2
-                assert moves[k, 0] == pytest.approx(
-                    own.change[parent, 0] + (-pull if robot.printed_sign else pull)
-                )
+                assert moves[k, 0] == pytest.approx(own.change[parent, 0] + (-pull if robot.printed_sign else pull))
             filtered, followed = filtered + (hard and parent >= 0), followed + (parent >= 0)
     assert filtered > 5 and followed > 200
 
@@ -94,9 +88,7 @@ def test_saving_loses_nothing_and_the_robot_develops_further(robot, tmp_path):
 def test_frozen_trials_do_not_affect_each_other(robot):
     rig = Simulator(Descent(), robot.frozen(), jobs=1)
     together = rig.run(12)
-    alone = rig.run(
-        {name: values[-1:] for name, values in (together.trials | {"seed": together.seeds}).items()}
-    )
+    alone = rig.run({name: values[-1:] for name, values in (together.trials | {"seed": together.seeds}).items()})
     assert alone["separation"][0] == together["separation"][-1]
 
 

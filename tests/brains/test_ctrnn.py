@@ -32,8 +32,7 @@ def test_euler_converges_at_first_order_on_the_equation(n):
 
     truth = solve_ivp(flow, (0, 2), np.zeros(n), rtol=1e-10, atol=1e-12).y[:, -1]
     errors = [
-        np.abs(el.simulate(Constant(dt=dt), b, keep_brains=True).brains[0]["y"][0] - truth).max()
-        for dt in (0.02, 0.01)
+        np.abs(el.simulate(Constant(dt=dt), b, keep_brains=True).brains[0]["y"][0] - truth).max() for dt in (0.02, 0.01)
     ]
     assert errors[0] / errors[1] == pytest.approx(2, abs=0.1)
     np.testing.assert_allclose(b.flow(truth, [0.7]), flow(0, truth), atol=1e-12)

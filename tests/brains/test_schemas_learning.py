@@ -64,9 +64,7 @@ def test_it_repairs_itself_by_construction(hand, lesion, motor):
 def test_distal_learning_inverts_the_predictor(hand):
     _, grown = lived(Grip(), hand, 1, CUT)
     schemas = grown.graph().schemas
-    inverse, forward = (
-        schemas[n].gains.weights[0][0] for n in ("grip for goal aperture", "predict aperture")
-    )
+    inverse, forward = (schemas[n].gains.weights[0][0] for n in ("grip for goal aperture", "predict aperture"))
     assert inverse * forward == pytest.approx(hand.learner.gain, rel=0.02)
 
 
@@ -78,8 +76,7 @@ def test_repair_needs_each_mechanism(hand, without):
 def test_without_foresight_a_delayed_muscle_crushes(hand):
     _, grown = lived(Grip(), hand, 1, DEAD)
     endings = [
-        set(simulate(Grip(), grown.replace(imagination=on), 10, interventions=DEAD)["ending"])
-        for on in (True, False)
+        set(simulate(Grip(), grown.replace(imagination=on), 10, interventions=DEAD)["ending"]) for on in (True, False)
     ]
     assert endings[0] == {"success"} and "crushed" in endings[1]
 

@@ -34,9 +34,7 @@ WIRES = {"push": {"input": ["x"]}, "muscle": {"command": ["push"]}}
 
 def wired(*more, connections=None, **settings):
     schemas = {schema.name: schema for schema in (*PARTS, *more)}.values()
-    return SchemaAgent.parse(
-        {"schemas": tuple(schemas), "connections": WIRES | (connections or {})} | settings
-    )
+    return SchemaAgent.parse({"schemas": tuple(schemas), "connections": WIRES | (connections or {})} | settings)
 
 
 def outputs(agent, name, *readings):
@@ -75,9 +73,7 @@ def test_activation_is_equation_2_and_meets_a_threshold():
 def test_a_detector_needs_every_row():
     band = Detector(name="band", weights=((1,), (-1,)), offsets=(-1, 2))
     agent = wired(band, connections={"band": {"input": ["x"]}})
-    assert outputs(agent, "band", [0.5, 0], [1.5, 0], [2.5, 0], [SILENT, 0]) == same(
-        [SILENT, 1, SILENT, SILENT]
-    )
+    assert outputs(agent, "band", [0.5, 0], [1.5, 0], [2.5, 0], [SILENT, 0]) == same([SILENT, 1, SILENT, SILENT])
 
 
 def test_drives_follow_their_closed_forms():
@@ -157,9 +153,7 @@ def test_a_cause_is_found_at_any_scale_sign_and_persistence(motor, delay, size, 
     rng = np.random.default_rng(delay)
     commands, x = rng.uniform(-1, 1, (300, 3, 4)), np.zeros(301)
     for t in range(300):
-        x[t + 1] = keep * x[t] + size * (-1) ** inverted * (
-            commands[t, motor, delay - 1] + 0.3 * rng.normal()
-        )
+        x[t + 1] = keep * x[t] + size * (-1) ** inverted * (commands[t, motor, delay - 1] + 0.3 * rng.normal())
     assert find_causes(x[:-1], x[1:], commands).found == [(motor, delay)]
 
 

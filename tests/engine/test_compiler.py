@@ -92,9 +92,7 @@ class OutOfBounds(Counter):
 
 
 def test_an_if_on_a_lane_names_the_line_and_the_mend_and_still_runs():
-    with pytest.warns(
-        SlowWayWarning, match=r"test_compiler.py, line \d+: a branch.*np.where.*\n +if s.x < 3:"
-    ):
+    with pytest.warns(SlowWayWarning, match=r"test_compiler.py, line \d+: a branch.*np.where.*\n +if s.x < 3:"):
         result = el.simulate(Branching(), el.Brain())
     assert (result.way, result.final["x"]) == ("exact", 3)
 

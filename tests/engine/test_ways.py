@@ -86,9 +86,7 @@ def test_each_trial_gets_its_own_intervention_and_ending(seed, count):
         index=rng.integers(2, size=count),
     )
     trials = {"limit": rng.uniform(0, 30, count)}
-    lanes, exact = (
-        simulate(Bench(), Wire(), trials, interventions=[kick], way=w).final["x"] for w in WAYS[:2]
-    )
+    lanes, exact = (simulate(Bench(), Wire(), trials, interventions=[kick], way=w).final["x"] for w in WAYS[:2])
     np.testing.assert_allclose(lanes, exact, atol=1e-4)
     free = simulate(Bench(), Wire(), count, interventions=[kick]).final["x"]
     np.testing.assert_allclose(free - [19, 38], np.eye(2)[kick.index] * kick.value[:, None], atol=1e-4)
@@ -120,9 +118,7 @@ def test_a_step_check_meets_the_same_noise():
         simulate(w, Wire(), 8, record=True, interventions=[Intervention("sensors", 0, "hold")])
         for w in (world, with_fine_step(world))
     )
-    assert np.array_equal(
-        np.repeat(coarse.record.motors.to_numpy()[:, 1:], 10, axis=1), fine.record.motors[:, 1:]
-    )
+    assert np.array_equal(np.repeat(coarse.record.motors.to_numpy()[:, 1:], 10, axis=1), fine.record.motors[:, 1:])
 
 
 def everything(a, b):

@@ -21,9 +21,7 @@ def test_an_agent_survives_ns_exactly(tmp_path):
 def test_reversed_motors_are_put_in_beer_s_order(tmp_path):
     agent = el.load_agent(STANDARD).replace(motor_neurons=[13, 12])
     el.save_agent(agent, tmp_path / "a.ns")
-    before, after = (
-        el.evaluate(each, "discrimination", 8, exact=True).score for each in (agent, tmp_path / "a.ns")
-    )
+    before, after = (el.evaluate(each, "discrimination", 8, exact=True).score for each in (agent, tmp_path / "a.ns"))
     np.testing.assert_allclose(before, after, atol=1e-9)
 
 

@@ -47,11 +47,7 @@ PIECES = st.sampled_from(
 
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=150)
-@given(
-    st.lists(
-        st.tuples(st.floats(0, 1), st.integers(0, 12), PIECES | st.binary(max_size=3)), min_size=1, max_size=4
-    )
-)
+@given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), PIECES | st.binary(max_size=3)), min_size=1, max_size=4))
 def test_a_mangled_file_never_crashes_its_reader(tmp_path_factory, name, edits):
     text, read = SAMPLES[name]
     content = text.encode()

@@ -18,24 +18,18 @@ NAMES = ["a:nose", "a:tail", "b:nose", "b:tail"]
 
 
 def wide(pattern="{}_{}"):
-    return pd.DataFrame(
-        FLAT.reshape(FRAMES, -1), columns=[pattern.format(n, axis) for n in NAMES for axis in "xy"]
-    )
+    return pd.DataFrame(FLAT.reshape(FRAMES, -1), columns=[pattern.format(n, axis) for n in NAMES for axis in "xy"])
 
 
 def long():
-    index = pd.MultiIndex.from_product(
-        [range(FRAMES), ["a", "b"], ["nose", "tail"]], names=["Frame", "Animal", "Part"]
-    )
+    index = pd.MultiIndex.from_product([range(FRAMES), ["a", "b"], ["nose", "tail"]], names=["Frame", "Animal", "Part"])
     return pd.DataFrame(FLAT.reshape(-1, 2), index, ["X", "Y"]).reset_index()
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(content, **options):
-        (tmp_path / "tracks.csv").write_text(
-            content if isinstance(content, str) else content.to_csv(index=False)
-        )
+        (tmp_path / "tracks.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
         return read_tracks(tmp_path / "tracks.csv", **options)
 
     return read
@@ -126,9 +120,7 @@ def test_sleap_hdf5(tmp_path):
 def test_trc_with_blank_cells_and_too_few_frames(read):
     header = "PathFileType\t4\nDataRate\tCameraRate\tNumFrames\tNumMarkers\n60\t60\t99\t4\nFrame#\tTime\t"
     table = pd.DataFrame(np.c_[np.arange(FRAMES) / 60, POSITION.reshape(FRAMES, -1)]).round(3)
-    tracks = read(
-        header + "\t\t\t".join(NAMES) + "\n\t\tX1\tY1\tZ1\n\n" + table.to_csv(sep="\t", header=False)
-    )
+    tracks = read(header + "\t\t\t".join(NAMES) + "\n\t\tX1\tY1\tZ1\n\n" + table.to_csv(sep="\t", header=False))
     check(tracks, POSITION)
     assert "claims 99 frames; the file has 40" in tracks.notes[0]
 
@@ -206,9 +198,7 @@ def test_the_command_finds_self_and_keeps_names_as_text(cli, tmp_path):
     t, name = np.arange(200) - 80.0, "<script>$\\x$"
     speed = np.where(t < 0, 0.1 + 0.05 * np.sin(t**2 / 300), 0)
     ball = speed.sum() + 1 + 2 * (1 - np.exp(-t.clip(0) / 15))
-    pd.DataFrame({"hand_x": speed.cumsum(), "hand_y": 1, f"{name}_x": ball, f"{name}_y": 1}).to_csv(
-        tmp_path / "a.csv"
-    )
+    pd.DataFrame({"hand_x": speed.cumsum(), "hand_y": 1, f"{name}_x": ball, f"{name}_y": 1}).to_csv(tmp_path / "a.csv")
     pd.DataFrame({"time": t, "command": speed}).to_csv(tmp_path / "m.csv")
     found = json.loads(cli("motion", "a.csv", "--motors", "m.csv", "--json", "--out", "out", cwd=tmp_path))
     assert (found["bodies"], found["passive"], found["self"]) == ([["hand"], [name]], [name], 0)

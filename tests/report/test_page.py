@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import enactlab as el
+from enactlab.report.circuit import circuit_diagram
 from enactlab.report.page import Page
 from enactlab.report.replay import Scene
 
@@ -80,8 +81,20 @@ def test_users_text_stays_text(tmp_path, browser):
 
 
 def test_a_replay_saves_as_a_moving_gif(tmp_path):
-    el.replay(AGENTS / "standard.json", "discrimination", {"shape": "diamond"}).save_gif(
-        tmp_path / "a.gif", 200
-    )
+    el.replay(AGENTS / "standard.json", "discrimination", {"shape": "diamond"}).save_gif(tmp_path / "a.gif", 200)
     image = Image.open(io.BytesIO((tmp_path / "a.gif").read_bytes()))
     assert (image.width, image.n_frames > 100) == (200, True)
+
+
+def test_things_display_in_a_notebook():
+    agent = el.load_agent(AGENTS / "standard.json")
+    result = el.simulate(el.Falling(), agent, 3, record=True)
+    assert f"{agent.taus[9]:.2f}" in agent._repr_html_()
+    assert "diamond" in result._repr_html_()
+    assert "outputs" in result.record._repr_html_()
+    assert circuit_diagram(agent)._repr_png_().startswith(b"\x89PNG")
+    assert "&lt;b&gt;" in Named(name="<b>")._repr_html_()
+
+
+class Named(el.Brain):
+    name: str

@@ -13,15 +13,11 @@ from enactlab.runs.schedule import cluster
 
 
 def test_a_cluster_gives_the_local_agents_though_a_worker_is_killed(tmp_path, chemotaxis, small):
-    study = el.load_study(
-        f"{chemotaxis}:Chemotaxis", small | {"search.generations": 100, "search.target": None}
-    )
+    study = el.load_study(f"{chemotaxis}:Chemotaxis", small | {"search.generations": 100, "search.target": None})
     options = {"seeds": 4, "progress": False, "report": False}
     local = el.run(study, tmp_path / "local", **options)
     chemotaxis.unlink()  # workers share no disk
-    workers = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=60
-    )
+    workers = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=60)
     with (
         workers,
         Client(workers) as watcher,

@@ -113,9 +113,7 @@ def test_bad_settings_name_their_cause_and_leave_no_folder(tmp_path, change, mes
 
 def test_evaluate_reads_a_spreadsheet_s_file_and_prints_full_precision(tmp_path, cli):
     (tmp_path / "t.csv").write_text("My trials\n\nShape;Offset;Note\nCircle;12,5;near\n\nDIAMOND;-30;=1+x\n")
-    printed = cli(
-        "evaluate", AGENTS / "standard.json", "--study", "discrimination", "--trials", tmp_path / "t.csv"
-    )
+    printed = cli("evaluate", AGENTS / "standard.json", "--study", "discrimination", "--trials", tmp_path / "t.csv")
     expected = el.evaluate(
         AGENTS / "standard.json", "discrimination", {"shape": ["circle", "diamond"], "offset": [12.5, -30]}
     )

@@ -36,9 +36,7 @@ def test_cmaes_solves_a_rotated_ellipsoid_as_fast_as_hansen_s_own():
     ours = CMAES(np.zeros(10), 0.2, 16)
     while cost(ours.best()[None]) > 1e-9 and ours.generation < 2000:
         ours.tell(-cost(ours.ask(rng)), rng)
-    theirs = cma.CMAEvolutionStrategy(
-        np.zeros(10), 0.2, {"popsize": 16, "seed": 1, "verbose": -9, "CMA_active": False}
-    )
+    theirs = cma.CMAEvolutionStrategy(np.zeros(10), 0.2, {"popsize": 16, "seed": 1, "verbose": -9, "CMA_active": False})
     while cost(np.sin(np.pi / 2 * theirs.mean)[None]) > 1e-9:
         asked = theirs.ask()
         theirs.tell(asked, cost(np.sin(np.pi / 2 * np.array(asked))).tolist())
@@ -76,12 +74,8 @@ def test_beer_s_circuit_has_47_genes_and_holds_his_agent(shared):
     np.testing.assert_allclose(encoding.brain(encoding.encode(agent)).weights, agent.weights, atol=1e-9)
 
 
-@given(
-    st.integers(2, 6), st.sampled_from(["layered", "full"]), st.booleans(), st.booleans(), st.integers(0, 99)
-)
-def test_symmetric_circuits_mirror_their_input_and_genomes_round_trip(
-    neurons, topology, sensor_neurons, alike, seed
-):
+@given(st.integers(2, 6), st.sampled_from(["layered", "full"]), st.booleans(), st.booleans(), st.integers(0, 99))
+def test_symmetric_circuits_mirror_their_input_and_genomes_round_trip(neurons, topology, sensor_neurons, alike, seed):
     rng = np.random.default_rng(seed)
     design = Circuit(
         topology=topology,
@@ -129,8 +123,7 @@ def test_stages_and_restarts_follow_the_validation_score():
     stages = [{"world": {"max_offset": 10}, "until": 0.1}, {"world": {"max_offset": 20}, "until": 2}]
     study = el.load_study(
         "discrimination",
-        SMALL
-        | {"search.stages": stages, "search.patience": 3, "search.progress": 0.99, "search.generations": 15},
+        SMALL | {"search.stages": stages, "search.patience": 3, "search.progress": 0.99, "search.generations": 15},
     )
     history = study.run_seed(Context(1)).data["history"]
     assert history[:, 1:3].tolist() == [[0, 0], [0, 1], [0, 1], [1, 0], [1, 1]]

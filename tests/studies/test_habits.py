@@ -34,9 +34,7 @@ def test_readings_and_collisions_match_the_geometry():
     # A circle is felt from within 18; a diamond from within 18√2. The last trial is once round the ring.
     offsets = [0, 17.9, 18.1, 0, 25.3, 25.6, 300]
     shapes = ["circle"] * 3 + ["diamond"] * 3 + ["circle"]
-    result = simulate(
-        Descent(), STILL, {"shape": shapes, "offset": offsets}, record=["sensors"], times=[0.01]
-    )
+    result = simulate(Descent(), STILL, {"shape": shapes, "offset": offsets}, record=["sensors"], times=[0.01])
     assert result["caught"].tolist() == [True, True, False, True, True, False, True]
     assert result["score"].tolist() == [1, 1, 0, 0, 0, 1, 1]
     assert result["separation"] == pytest.approx([*offsets[:-1], 0])
@@ -46,9 +44,7 @@ def test_readings_and_collisions_match_the_geometry():
 
 def test_the_shape_can_be_changed_in_mid_descent():
     widen = [Intervention("shape", "diamond", start=3.0), Intervention("width", 60, start=3.0)]
-    caught = [
-        simulate(Descent(), STILL, {"offset": 25.0}, interventions=each)["caught"][0] for each in ([], widen)
-    ]
+    caught = [simulate(Descent(), STILL, {"offset": 25.0}, interventions=each)["caught"][0] for each in ([], widen)]
     assert caught == [False, True]
 
 

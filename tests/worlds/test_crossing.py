@@ -17,9 +17,7 @@ def test_published_circuits_end_where_they_do_in_izquierdo_s_program(shared):
     for row, expected in pd.read_csv(shared / "crossing" / "bestparams_3n-expected.csv").groupby("row"):
         agent = el.load_agent(shared / "crossing" / "bestparams_3n.csv", row=row)
         table = el.evaluate(agent, "crossing-smooth", expected[["start_up", "start_down"]], exact=True)
-        np.testing.assert_allclose(
-            table[["final_up", "final_down"]], expected[["final_up", "final_down"]], atol=1e-3
-        )
+        np.testing.assert_allclose(table[["final_up", "final_down"]], expected[["final_up", "final_down"]], atol=1e-3)
 
 
 @pytest.mark.parametrize(("row", "passes"), [(0, True), (3, False), (9, False)])
@@ -30,9 +28,7 @@ def test_the_step_check_tells_fragile_circuits_from_sound_ones(shared, row, pass
 
 def test_a_runner_meets_each_object_for_as_long_as_geometry_says():
     starts = {"start_up": 100.05, "start_down": 300}
-    record = el.simulate(
-        el.Crossing(duration=400), [RUNNER, SITTER], starts, record=True, way="python"
-    ).record
+    record = el.simulate(el.Crossing(duration=400), [RUNNER, SITTER], starts, record=True, way="python").record
     table = contacts(record).query("body == 0")
     assert table.object.tolist() == ["static", "partner", "shadow"]
     np.testing.assert_allclose(table.start, [46, 196, 244])
@@ -52,12 +48,8 @@ def test_swapping_gives_each_brain_the_other_s_touch():
 
 
 def test_scores_match_their_closed_forms():
-    assert el.simulate(el.Crossing(duration=300), RUNNER, way="python")["score"] == pytest.approx(
-        0.5, abs=1e-3
-    )
-    seeking = el.simulate(
-        ShadowSeeking(duration=1), SITTER, {"start_up": 148, "start_down": 100}, way="python"
-    )
+    assert el.simulate(el.Crossing(duration=300), RUNNER, way="python")["score"] == pytest.approx(0.5, abs=1e-3)
+    seeking = el.simulate(ShadowSeeking(duration=1), SITTER, {"start_up": 148, "start_down": 100}, way="python")
     assert (seeking["score_up"][0], seeking["score_down"][0]) == pytest.approx((1, 1 - 96 / 300))
 
 

@@ -57,9 +57,7 @@ def test_a_trial_has_the_same_bits_alone_recorded_threaded_or_with_its_own_weigh
 
 
 def test_the_python_and_exact_ways_agree():
-    exact, python = (
-        el.simulate(el.Falling(), AGENT, 2, way=way)["separation"] for way in ("exact", "python")
-    )
+    exact, python = (el.simulate(el.Falling(), AGENT, 2, way=way)["separation"] for way in ("exact", "python"))
     np.testing.assert_allclose(exact, python, atol=1e-8)
 
 

@@ -26,9 +26,7 @@ class BatchFunction:
     def _checked(self, genomes: ArrayLike) -> np.ndarray:
         genomes = np.atleast_2d(np.asarray(genomes, float))
         if genomes.shape[1:] != (self.size,) or not np.isfinite(genomes).all():
-            raise EnactlabError(
-                f"Genomes must be finite, in an array of shape (n, {self.size}); got {genomes.shape}."
-            )
+            raise EnactlabError(f"Genomes must be finite, in an array of shape (n, {self.size}); got {genomes.shape}.")
         return np.clip(genomes, -1, 1)
 
     def outcomes(self, genomes: ArrayLike) -> dict[str, np.ndarray]:

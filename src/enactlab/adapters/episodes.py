@@ -11,9 +11,7 @@ from enactlab.studies.load import StudySource, load_study
 try:
     from gymnasium.spaces import Box
 except ImportError:
-    raise EnactlabError(
-        'This needs Gymnasium. In the checkout, run: pip install ".[gymnasium,pettingzoo]"'
-    ) from None
+    raise EnactlabError('This needs Gymnasium. In the checkout, run: pip install ".[gymnasium,pettingzoo]"') from None
 
 _LARGEST = np.finfo(np.float32).max
 
@@ -27,9 +25,7 @@ class Episodes:
 
     def spaces(self) -> tuple[Box, Box]:
         """One body's observations and actions."""
-        return Box(-_LARGEST, _LARGEST, (self.world.sensors,)), Box(
-            *self.world.motor_range, (self.world.motors,)
-        )
+        return Box(-_LARGEST, _LARGEST, (self.world.sensors,)), Box(*self.world.motor_range, (self.world.motors,))
 
     def _seen(self, sensors: np.ndarray) -> tuple[np.ndarray, list[dict[str, Any]]]:
         # A space can't hold NaN, which some worlds use for a silent sensor.
@@ -47,7 +43,5 @@ class Episodes:
     def step(self, actions: Any) -> tuple[np.ndarray, list[float], bool, list[dict[str, Any]]]:
         observations, infos = self._seen(self.stepper.step(np.clip(actions, *self.world.motor_range)))
         outcomes = self.stepper.outcomes() if self.stepper.ended else {}
-        rewards = [
-            float(outcomes.get(name, 0.0)) for name in self.world.body_scores or ["score"] * self.world.bodies
-        ]
+        rewards = [float(outcomes.get(name, 0.0)) for name in self.world.body_scores or ["score"] * self.world.bodies]
         return observations, rewards, self.stepper.ended, [info | outcomes for info in infos]

@@ -13,15 +13,11 @@ import gymnasium  # isort: skip  (after episodes, which says how to install it)
 
 
 class WorldEnv(gymnasium.Env[np.ndarray, np.ndarray]):
-    def __init__(
-        self, study: StudySource, overrides: dict[str, Any] | None = None, render_mode: None = None
-    ) -> None:
+    def __init__(self, study: StudySource, overrides: dict[str, Any] | None = None, render_mode: None = None) -> None:
         """`study` is a study's name or file, or a `World`."""
         self._episodes = Episodes(study, overrides)
         if self._episodes.world.bodies != 1:
-            raise EnactlabError(
-                "This world has several bodies. Use enactlab.adapters.pettingzoo.WorldParallelEnv."
-            )
+            raise EnactlabError("This world has several bodies. Use enactlab.adapters.pettingzoo.WorldParallelEnv.")
         self.observation_space, self.action_space = self._episodes.spaces()
 
     def reset(

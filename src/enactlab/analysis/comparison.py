@@ -18,9 +18,7 @@ def compare(table: pd.DataFrame, factors: Sequence[str], metrics: Sequence[str])
     """
     rows = []
     for metric in metrics:
-        groups = [
-            (k, group, group[metric].dropna().to_numpy(float)) for k, group in table.groupby("condition")
-        ]
+        groups = [(k, group, group[metric].dropna().to_numpy(float)) for k, group in table.groupby("condition")]
         for k, group, values in groups:
             row = {"metric": metric, "condition": k} | {name: group[name].iloc[0] for name in factors}
             row |= {"seeds": len(values)} | _columns("mean", mean_of(values))

@@ -112,9 +112,7 @@ class KsgTarget:
         return float(self.psi[self.k - 1] + np.mean(self.psi[n_z] - self.psi[n_xz] - self.psi[n_yz]))
 
 
-def ksg_information(
-    x: ArrayLike, y: ArrayLike, given: ArrayLike | None = None, *, k: int = 4, seed: int = 0
-) -> float:
+def ksg_information(x: ArrayLike, y: ArrayLike, given: ArrayLike | None = None, *, k: int = 4, seed: int = 0) -> float:
     """The KSG estimate of I(x; y | given) for continuous variables."""
     rng = np.random.default_rng(seed)
     source, target = standardise(x, rng), standardise(y, rng)

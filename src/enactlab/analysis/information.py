@@ -19,9 +19,7 @@ def _sources(record: xr.Dataset, variables: Sequence[str], body: int) -> dict[st
         values = record[name].isel(body=body, missing_dims="ignore")
         noun = values.dims[2] if values.ndim > 2 and "_index" not in str(values.dims[2]) else name
         block = values.values.reshape(*values.shape[:2], -1)
-        last = np.maximum.accumulate(
-            np.where(np.isfinite(block), np.arange(block.shape[1])[:, None], 0), axis=1
-        )
+        last = np.maximum.accumulate(np.where(np.isfinite(block), np.arange(block.shape[1])[:, None], 0), axis=1)
         block = np.nan_to_num(np.take_along_axis(block, last, axis=1))
         taken = f"{noun} 0" in sources
         for k in range(block.shape[2]):
@@ -63,9 +61,7 @@ def information_over_time(
         codes = discretise(series[:, time], bins)
         own = entropy_of_counts(np.bincount(codes))
         for j, rows in enumerate(shuffled_labels):
-            nats[j, k, time] = [
-                own + entropies[j] - entropy_of_counts(np.bincount(row + codes)) for row in rows
-            ]
+            nats[j, k, time] = [own + entropies[j] - entropy_of_counts(np.bincount(row + codes)) for row in rows]
     bits, axes = (nats / np.log(2)).round(12).clip(0), ("about", "source", "time")
     return xr.Dataset(
         {

@@ -13,8 +13,6 @@ def kernel(function: Callable[..., Any]) -> Any:
     Numba's cache notices changes in one file only, so a kernel may call only kernels of its own file.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    with contextlib.suppress(
-        RuntimeError
-    ):  # both the install folder and the user's cache folder are read-only
+    with contextlib.suppress(RuntimeError):  # both the install folder and the user's cache folder are read-only
         compiled.enable_caching()
     return compiled

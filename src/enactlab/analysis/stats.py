@@ -16,11 +16,7 @@ class Estimate(NamedTuple):
     n: int
 
     def __str__(self) -> str:
-        return (
-            f"{self.value:.3f}"
-            if np.isnan(self.low)
-            else f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
-        )
+        return f"{self.value:.3f}" if np.isnan(self.low) else f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
 
 
 def mean_of(values: ArrayLike) -> Estimate:

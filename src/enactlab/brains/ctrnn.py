@@ -76,9 +76,7 @@ class CTRNN(Brain):
     def _arrays_as_lists(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        return {
-            key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in given.items()
-        }
+        return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in given.items()}
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
@@ -154,11 +152,19 @@ class CTRNN(Brain):
         _activate(s)
         each(motors, _command, s, motors)
 
+    def _repr_html_(self) -> str:
+        """Jupyter shows one row a neuron, with the weights that lead to it."""
+        import pandas as pd
+
+        table = {"tau": self.taus, "bias": self.biases, "gain": self.gains}
+        table |= {f"from sensor {k}": row for k, row in enumerate(self.input_weights)}
+        table |= {f"from {i}": row for i, row in enumerate(self.weights) if any(row)}
+        shown = pd.DataFrame(table).rename_axis("neuron").round(2)._repr_html_()
+        return f"<p>A CTRNN with motor neurons {self.motor_neurons}</p>{shown}"
+
     def _at(self, y: ArrayLike) -> View:
         """A view of states whose last axis is the neuron."""
-        s = SimpleNamespace(
-            dt=1.0, y=np.asarray(y, float), taus=np.array(self.taus), gains=np.array(self.gains)
-        )
+        s = SimpleNamespace(dt=1.0, y=np.asarray(y, float), taus=np.array(self.taus), gains=np.array(self.gains))
         s.biases, s.weights = np.array(self.biases), np.array(self.weights)
         s.input_weights = np.reshape(self.input_weights, (-1, self.size))
         s.drive, s._rate, s._slope, s._shift = np.zeros((4, self.size))

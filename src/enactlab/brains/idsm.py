@@ -95,17 +95,13 @@ class IDSM(Brain):
     @model_validator(mode="after")
     def _memory_fits(self) -> Self:
         if self.memory and (len(self.memory.shape) != 2 or self.memory.shape[0] > self.capacity):
-            raise ValueError(
-                f"memory must be a table of at most {self.capacity} nodes, not {self.memory.shape}."
-            )
+            raise ValueError(f"memory must be a table of at most {self.capacity} nodes, not {self.memory.shape}.")
         return self
 
     def check(self, sensors: int, motors: int, dt: float) -> None:
         states = [*self.lead, *([] if self.last_motor is None else [self.last_motor])]
         if any(len(state) != motors or not all(0 <= m <= 1 for m in state) for state in states):
-            raise EnactlabError(
-                f"Each motor state in lead and last_motor needs {motors} numbers from 0 to 1."
-            )
+            raise EnactlabError(f"Each motor state in lead and last_motor needs {motors} numbers from 0 to 1.")
         if self.memory and self.memory.shape[1] != POSITION + 2 * (motors + sensors):
             raise EnactlabError(
                 f"The robot's nodes have {(self.memory.shape[1] - POSITION) // 2} axes, "
@@ -121,9 +117,7 @@ class IDSM(Brain):
         return self.replace(learning=False)
 
     def parameters(self) -> dict[str, Any]:
-        numbers = {
-            k: v for k, v in super().parameters().items() if k not in ("lead", "last_motor", "capacity")
-        }
+        numbers = {k: v for k, v in super().parameters().items() if k not in ("lead", "last_motor", "capacity")}
         return numbers | {"_lead": Tape(self.lead)}
 
     def state(self, sensors: int, motors: int) -> dict[str, Any]:

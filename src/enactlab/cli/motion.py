@@ -44,9 +44,7 @@ def motion(
 
     check_folder(out, "motion.json")
     tracks = read_tracks(file, columns=columns.split(",") if columns else None, confidence=confidence)
-    found = analyse_motion(
-        tracks, motors=read_motors(motors) if motors else None, smoothing=smoothing, reach=reach
-    )
+    found = analyse_motion(tracks, motors=read_motors(motors) if motors else None, smoothing=smoothing, reach=reach)
     print(to_json(found.as_dict()).rstrip() if as_json else found)
     if out:
         from enactlab.report.motion import write_motion_report
@@ -68,9 +66,7 @@ def causality(
     file: File,
     measure: Annotated[str, typer.Option(metavar="granger|te-ksg|te-binned")] = "granger",
     lag: Annotated[int, typer.Option(metavar="N", help="Samples of history, of source and of target.")] = 1,
-    rows: Annotated[
-        str, typer.Option(metavar="A:B", help="Rows A to B-1 of the data, counted from 0.")
-    ] = ":",
+    rows: Annotated[str, typer.Option(metavar="A:B", help="Rows A to B-1 of the data, counted from 0.")] = ":",
     as_json: AsJson = False,
     columns: Annotated[str | None, typer.Option(metavar="A,B,...", help="Use only these columns.")] = None,
     bins: Annotated[int | None, typer.Option(metavar="N", help="For te-binned. [default: 4]")] = None,

@@ -11,9 +11,7 @@ import typer
 
 from enactlab.cli.app import Jobs, Out, Overrides, app
 
-StudyName = Annotated[
-    str, typer.Argument(metavar="STUDY", help="A study's name, a .toml file, or my_task.py:MyWorld.")
-]
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A study's name, a .toml file, or my_task.py:MyWorld.")]
 Agent = Annotated[Path, typer.Argument(help="An agent file.")]
 InStudy = Annotated[str, typer.Option("--study", metavar="STUDY", help="A study's name or .toml file.")]
 TrialSeed = Annotated[int, typer.Option(min=0, metavar="N", help="Seed of random trials and of noise.")]
@@ -49,9 +47,7 @@ def list_studies() -> None:
 
 
 @app.command()
-def init(
-    study: StudyName, file: Annotated[Path | None, typer.Argument(help="[default: STUDY.toml]")] = None
-) -> None:
+def init(study: StudyName, file: Annotated[Path | None, typer.Argument(help="[default: STUDY.toml]")] = None) -> None:
     """Write a study's settings as a commented TOML file to edit."""
     from enactlab.runs import run as runs
 
@@ -82,9 +78,7 @@ def run(
 def sweep(
     study: StudyName,
     out: Out,
-    vary: Annotated[
-        list[str], typer.Option(metavar="KEY=A,B", help="A setting and its values. May be repeated.")
-    ],
+    vary: Annotated[list[str], typer.Option(metavar="KEY=A,B", help="A setting and its values. May be repeated.")],
     seed: Seed = 1,
     seeds: Seeds = 10,
     overrides: Overrides = None,
@@ -99,9 +93,7 @@ def sweep(
     values, changes = sweeps.parse_vary(vary), parse_overrides(overrides)
     with resumable("resume", out), cluster(scheduler) as executor:
         _print(
-            sweeps.sweep(
-                study, out, values, seed=seed, seeds=seeds, overrides=changes, jobs=jobs, executor=executor
-            )
+            sweeps.sweep(study, out, values, seed=seed, seeds=seeds, overrides=changes, jobs=jobs, executor=executor)
         )
 
 
@@ -152,14 +144,10 @@ def evaluate(
 
 @app.command()
 def convert(
-    source: Annotated[
-        Path, typer.Argument(metavar="IN", help="A .json or .ns agent, or a .csv of gene rows.")
-    ],
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A .json or .ns agent, or a .csv of gene rows.")],
     target: Annotated[Path, typer.Argument(metavar="OUT", help="A .json or .ns file.")],
     row: Annotated[int | None, typer.Option(metavar="N", help="The row of a .csv, counting from 0.")] = None,
-    sensors: Annotated[
-        int | None, typer.Option(metavar="N", help="Rays of a .ns circuit. [default: 7]")
-    ] = None,
+    sensors: Annotated[int | None, typer.Option(metavar="N", help="Rays of a .ns circuit. [default: 7]")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")] = False,
 ) -> None:
     """Convert an agent between file formats."""
@@ -193,9 +181,7 @@ def replay(
     from enactlab.settings import parse_overrides
     from enactlab.studies import replaying
 
-    scene = replaying.replay(
-        agent, study, parse_overrides(trial), overrides=parse_overrides(overrides), seed=seed
-    )
+    scene = replaying.replay(agent, study, parse_overrides(trial), overrides=parse_overrides(overrides), seed=seed)
     scene.save_gif(out, overwrite=False)
 
 
@@ -205,9 +191,7 @@ def reproduce(
     paper: Annotated[
         str | None, typer.Argument(help="iguana, crossing, habits, self-other or schemas. [default: all]")
     ] = None,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Only try the machinery, on runs too short to judge.")
-    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Only try the machinery, on runs too short to judge.")] = False,
     jobs: Jobs = None,
 ) -> None:
     """Test the papers' claims on fresh seeds. Run it again to carry on."""

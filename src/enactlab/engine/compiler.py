@@ -25,9 +25,7 @@ _run_batch: Any = None
 _attach: Any = None
 
 
-def _entry(
-    memory: np.ndarray, job: loop.Job, trials: np.ndarray, rows: np.ndarray, ended: np.ndarray
-) -> None:
+def _entry(memory: np.ndarray, job: loop.Job, trials: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> None:
     """A template: each kernel is a copy of this with its own `_run_batch` and `_attach`."""
     for first in range(0, len(trials), memory.shape[1]):
         _run_batch(_attach(memory), memory, job, trials[first : first + memory.shape[1]], rows, ended)
@@ -62,9 +60,7 @@ class _Copier:
                 )
             if (value, wanted) not in self.copies:
                 module = self.copies[value, wanted] = ModuleType(value.__name__)
-                vars(module).update(
-                    {k: self(v, wanted) for k, v in reach.attributes_of(value, wanted).items()}
-                )
+                vars(module).update({k: self(v, wanted) for k, v in reach.attributes_of(value, wanted).items()})
             return self.copies[value, wanted]
         if function := reach.helper(value):
             return self.copies.get(function) or self._compile(function, getattr(value, "targetoptions", None))
@@ -105,9 +101,7 @@ class _Scope(dict[str, Any]):
         return self[name]
 
 
-def kernel(
-    run_batch: Callable[..., None], root: Field, width: int, shared: bool, example: tuple[Any, ...]
-) -> Kernel:
+def kernel(run_batch: Callable[..., None], root: Field, width: int, shared: bool, example: tuple[Any, ...]) -> Kernel:
     """The compiled loop for arguments like `example`. Raises `CompileError` if the code can't be compiled."""
     key = reach.digest(run_batch, repr(root), width, shared, _toolchain())
 
@@ -122,9 +116,7 @@ def kernel(
     with _lock:
         if key not in _kernels:
             entry = FunctionType(_entry.__code__, _Scope(make), "trials")
-            entry.__qualname__ = (
-                f"trials_{key}"  # a cache file of its own, so that no two kernels race for one
-            )
+            entry.__qualname__ = f"trials_{key}"  # a cache file of its own, so that no two kernels race for one
             compiled = numba.njit(entry, nogil=True, _nrt=False, no_cfunc_wrapper=True)
             with contextlib.suppress(RuntimeError):  # no folder can be written
                 compiled.enable_caching()

@@ -23,14 +23,23 @@ _MENDS = (
     ),
     (r"Unknown attribute '(\w+)' of type record_", "`{0}` is not a setting, a column or in `state()`"),
     (r"Cannot resolve setattr: \(record_\w+\)\.(\w+)", "`{0}` is not in `state()`"),
-    (r"(?:getitem|setitem)\(vector_\w+, lane_|(?:range|int)\(lane_",
-     "an index or loop length differs between trials. Loop over a fixed range and choose with `np.where`"),
-    (r">>> \w+\([^\n]*vector_|can't be assigned as a whole|of type vector_",
-     "a vector is used as a whole. Loop over it: `for i in range(len(v))`"),
-    (r"Untyped global name '(\w+)'", "`{0}` is a Python object that can't be compiled. Use numbers, tuples and functions"),
-    (r">>> [^\n]*lane_|can't resolve ufunc",
-     "a function here has no lane version. Write it with the functions listed in docs/extending.md"),
-)  # fmt: skip
+    (
+        r"(?:getitem|setitem)\(vector_\w+, lane_|(?:range|int)\(lane_",
+        "an index or loop length differs between trials. Loop over a fixed range and choose with `np.where`",
+    ),
+    (
+        r">>> \w+\([^\n]*vector_|can't be assigned as a whole|of type vector_",
+        "a vector is used as a whole. Loop over it: `for i in range(len(v))`",
+    ),
+    (
+        r"Untyped global name '(\w+)'",
+        "`{0}` is a Python object that can't be compiled. Use numbers, tuples and functions",
+    ),
+    (
+        r">>> [^\n]*lane_|can't resolve ufunc",
+        "a function here has no lane version. Write it with the functions listed in docs/extending.md",
+    ),
+)
 
 
 def diagnose(error: Exception) -> CompileError:

@@ -76,9 +76,7 @@ def _cells(change: Intervention, variable: Variable, count: int) -> list[np.ndar
         return [np.broadcast_to(cell, count) for cell in variable.cells]
     index = _each_trial(change, "index", change.index, count)
     if not np.isin(index, np.arange(variable.size)).all():
-        raise EnactlabError(
-            f"An index of {change.target} must be a whole number from 0 to {variable.size - 1}."
-        )
+        raise EnactlabError(f"An index of {change.target} must be a whole number from 0 to {variable.size - 1}.")
     return [variable.start + index.astype(int)]
 
 
@@ -112,17 +110,11 @@ def as_edits(
             lasting = variable.stage == Stage.PARAMETER
             once = lasting or (change.stop is None and change.mode in ("set", "add"))
             for cell in _cells(change, variable, count):
-                edits.append(
-                    (cell, variable.stage, start, np.minimum(start + 1, stop) if once else stop, keep, value)
-                )
+                edits.append((cell, variable.stage, start, np.minimum(start + 1, stop) if once else stop, keep, value))
                 if lasting and change.stop is not None:
-                    restores.append(
-                        (cell, variable.stage, stop, stop + (start < stop), 0.0, first_value(cell))
-                    )
+                    restores.append((cell, variable.stage, stop, stop + (start < stop), 0.0, first_value(cell)))
     if count * (len(restores) + len(edits)) > _MAX_EDITS:
-        raise EnactlabError(
-            f"Trials × intervened cells may be at most {_MAX_EDITS:,}. Run the trials in parts."
-        )
+        raise EnactlabError(f"Trials × intervened cells may be at most {_MAX_EDITS:,}. Run the trials in parts.")
     table = np.empty((count, len(restores) + len(edits), 6))
     for k, items in enumerate(restores + edits):  # restore first: another window may open at that step
         for column, item in enumerate(items):

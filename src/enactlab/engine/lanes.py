@@ -65,14 +65,10 @@ for _scalar in (*_SCALARS, types.IntegerLiteral, types.BooleanLiteral):
 @lower_cast(Lane, Lane)
 def _convert(context: Any, builder: Any, source: Lane, target: Lane, value: Any) -> Any:
     if source.kind == "mask":
-        return builder.select(
-            value, *(_broadcast(context, builder, types.int32, target, n) for n in _ONE_ZERO)
-        )
+        return builder.select(value, *(_broadcast(context, builder, types.int32, target, n) for n in _ONE_ZERO))
     if target.kind == "mask":
         return builder.fcmp_unordered("!=", value, ir.Constant(value.type, None))
-    return (builder.fptosi if target.kind == "word" else builder.sitofp)(
-        value, context.get_value_type(target)
-    )
+    return (builder.fptosi if target.kind == "word" else builder.sitofp)(value, context.get_value_type(target))
 
 
 _ONE_ZERO = cgutils.int32_t(1), cgutils.int32_t(0)
@@ -92,9 +88,7 @@ def primitive(function: Any, typer: Callable[..., Any], emit: Callable[..., Any]
             return typer(*map(types.unliteral, arguments)) if fits else None
 
     infer_global(function, types.Function(Template))
-    lower_builtin(function, *accepts)(
-        lambda context, builder, sig, values: emit(context, builder, sig, *values)
-    )
+    lower_builtin(function, *accepts)(lambda context, builder, sig, values: emit(context, builder, sig, *values))
 
 
 def llvm(builder: Any, name: str, *values: Any) -> Any:

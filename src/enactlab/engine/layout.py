@@ -111,9 +111,7 @@ class Layout:
 
         # What can vary in size goes last, so that it moves nothing that is compiled in.
         # An array among the parameters goes last of all: nothing writes it, so it is loaded only once.
-        self.lanes = (
-            64 if self._size <= 160 else 32
-        )  # as many as leave a batch in the processor's first cache
+        self.lanes = 64 if self._size <= 160 else 32  # as many as leave a batch in the processor's first cache
         self.changing = self._size + sum(len(late[2]) for late in self._late if not _constant(late[3]))
         for header, at, cells, about in sorted(self._late, key=lambda late: _constant(late[3])):
             header[0] = self._size - at
@@ -150,9 +148,7 @@ class Layout:
             for name, value in values.items():
                 dim = part.dims.get(name, f"{name}_index")
                 field = self._add(value, base, owner=owner, body=body, name=name, stage=stage, dim=dim)
-                shared = (
-                    stage == Stage.PARAMETER and getattr(part, "read_only", False) and field.kind != "tape"
-                )
+                shared = stage == Stage.PARAMETER and getattr(part, "read_only", False) and field.kind != "tape"
                 fields[name] = field._replace(shared=shared)
                 if shared:
                     self._shared.append(self.variables[-1].cells)
@@ -184,9 +180,7 @@ class Layout:
             if first.ndim > 1:
                 raise EnactlabError(f"'{about['name']}' is a matrix. Flatten it, or use Wiring or Array.")
             field = Field("vector", at - base, first.size) if first.ndim else Field("number", at - base)
-        self.variables.append(
-            Variable(start=self._take(first.ravel()), shape=first.shape, size=first.size, **about)
-        )
+        self.variables.append(Variable(start=self._take(first.ravel()), shape=first.shape, size=first.size, **about))
         return field
 
     def has(self, kind: type) -> bool:

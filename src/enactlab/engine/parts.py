@@ -4,7 +4,9 @@ Each is a class of settings with a few static functions. Their first argument `s
 the part: its parameters, its state, and the clock (`s.dt`, `s.t`, and the integer `s.step`).
 """
 
+import reprlib
 from collections.abc import Mapping
+from html import escape
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -94,9 +96,7 @@ class World(Part):
         """Raise `EnactlabError` if this world can't be run."""
         for port in ("sensors", "motors"):
             if not isinstance(getattr(self, port, None), int):
-                raise EnactlabError(
-                    f"{type(self).__name__} must say how many {port} a body has: `{port} = 2`."
-                )
+                raise EnactlabError(f"{type(self).__name__} must say how many {port} a body has: `{port} = 2`.")
 
     def state(self) -> dict[str, Any]:
         """What changes in a trial, with first values. A trial ends early once a state `done` is not 0.
@@ -149,6 +149,11 @@ class Brain(Part):
     def state(self, sensors: int, motors: int) -> dict[str, Any]:
         """What changes in a trial, with first values. Names that start with an underscore are scratch."""
         return {}
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the settings as a table, with long ones cut short."""
+        rows = (f"<tr><th>{name}</th><td>{escape(reprlib.repr(value))}</td></tr>" for name, value in self)
+        return f"<table><caption>{escape(type(self).__name__)}</caption>{''.join(rows)}</table>"
 
     def with_parameters(self, values: Mapping[str, np.ndarray]) -> Self:
         """A copy with some of `parameters()` changed: the way from a genome to an agent."""

@@ -25,9 +25,7 @@ def in_library(function: FunctionType) -> bool:
     """Whether `function` is installed code that Numba either knows by name or can't compile."""
     package = (function.__module__ or "").partition(".")[0]
     # The path tells the standard library from a user's own code.py or signal.py.
-    standard = package in sys.stdlib_module_names and function.__code__.co_filename.startswith(
-        (_STANDARD, "<frozen")
-    )
+    standard = package in sys.stdlib_module_names and function.__code__.co_filename.startswith((_STANDARD, "<frozen"))
     return standard or package in ("numpy", "numba", "scipy")
 
 

@@ -83,14 +83,10 @@ class Result:
                 block = np.full((*block.shape[:2], bodies * size), np.nan, block.dtype)
                 for variable, piece in zip(variables, pieces, strict=True):
                     block[:, :, (variable.body or 0) * size :][:, :, : variable.size] = piece
-            axes = ({} if first.body is None else {"body": bodies}) | (
-                {first.dim: size} if first.shape else {}
-            )
+            axes = ({} if first.body is None else {"body": bodies}) | ({first.dim: size} if first.shape else {})
             data[name] = (("trial", "time", *axes), block.reshape(*block.shape[:2], *axes.values()))
         table = {"seed": self.seeds} | self.trials | self.outcomes
         labels = {k: ("trial", v) for k, v in table.items() if np.ndim(v) == 1 and k not in data}
         about = {"world": self.world.model_dump_json(), "way": self.way} | versions()
         record = xr.Dataset(data, labels | {"time": self.samples.times}, about)
-        return record.assign_coords(
-            {d: np.arange(n) for d, n in record.sizes.items() if d not in record.coords}
-        )
+        return record.assign_coords({d: np.arange(n) for d, n in record.sizes.items() if d not in record.coords})

@@ -31,9 +31,12 @@ class Simulator:
         self.layout = Layout(world, self.brains)
         self._runner = Runner(world, self.brains, self.layout, way, jobs)
         self._state = [
-            v for v in self.layout.variables
-            if v.stage in (Stage.WORLD, Stage.BRAIN) and not v.name.startswith("_") and not isinstance(v.declared, Stream)
-        ]  # fmt: skip
+            v
+            for v in self.layout.variables
+            if v.stage in (Stage.WORLD, Stage.BRAIN)
+            and not v.name.startswith("_")
+            and not isinstance(v.declared, Stream)
+        ]
 
     @property
     def way(self) -> Way:
@@ -53,15 +56,11 @@ class Simulator:
     ) -> Result:
         """See `simulate`. `genomes` holds parameters with one row a genome; each genome meets every trial."""
         world, layout = self.world, self.layout
-        noisy = (
-            world.sensor_noise or world.motor_noise or any(c.target.endswith("_noise") for c in interventions)
-        )
+        noisy = world.sensor_noise or world.motor_noise or any(c.target.endswith("_noise") for c in interventions)
         batch = Batch(world, layout, trials, seed, genomes or {}, bool(noisy))
         count = batch.count
         if count * world.steps > MAX_WORK:
-            raise EnactlabError(
-                f"{count:,} trials of {world.steps:,} steps pass the limit of {MAX_WORK:.0e} steps."
-            )
+            raise EnactlabError(f"{count:,} trials of {world.steps:,} steps pass the limit of {MAX_WORK:.0e} steps.")
         edits = as_edits(interventions, world, layout, count, batch.first_value)
         kept = [v for v in self._state if v.owner == "world" or (keep_brains and v.owner == "brain")]
         recorded, steps = self._to_record(record, every, times, count)
@@ -95,9 +94,7 @@ class Simulator:
         )
         objects = self._runner.run(job)
 
-        states: dict[int | None, dict[str, Any]] = {None: {}} | {
-            b: {} for b in range(world.bodies) if keep_brains
-        }
+        states: dict[int | None, dict[str, Any]] = {None: {}} | {b: {} for b in range(world.bodies) if keep_brains}
         at = 0
         for variable in kept:
             cells = job.final[:, at : at + variable.size]
@@ -106,9 +103,7 @@ class Simulator:
         final = states.pop(None)
         outcomes = world.outcomes(SimpleNamespace(**(vars(world) | batch.table | final)))
         samples = Samples(steps * world.dt, recorded, job.record) if recorded else None
-        return Result(
-            world, batch.table, outcomes, final, list(states.values()), batch.seeds, self.way, samples
-        )
+        return Result(world, batch.table, outcomes, final, list(states.values()), batch.seeds, self.way, samples)
 
     def _to_record(
         self, record: bool | Sequence[str], every: int, times: Any, count: int
@@ -119,17 +114,13 @@ class Simulator:
             taken = {v.name for v in self.layout.variables if v.owner == "world"}
             shown = [v for v in self.layout.variables if v.plain]
             record = [f"brain.{v.name}" if v.owner == "brain" and v.name in taken else v.name for v in shown]
-        recorded = {
-            name: self.layout.find(name) for name in ([record] if isinstance(record, str) else record)
-        }
+        recorded = {name: self.layout.find(name) for name in ([record] if isinstance(record, str) else record)}
         for name, (variable, *_) in recorded.items():
             if isinstance(variable.declared, Array | Object):
                 raise EnactlabError(f"{name} is not a number or vector, so it can't be recorded.")
         last = self.world.steps
         if times is not None:
-            return recorded, np.unique(
-                np.clip(np.rint(np.asarray(times) / self.world.dt), 0, last).astype(int)
-            )
+            return recorded, np.unique(np.clip(np.rint(np.asarray(times) / self.world.dt), 0, last).astype(int))
         if every < 1 or 8 * count * last / every > MAX_BYTES:
             raise EnactlabError("`every` must be at least 1, and large enough to keep the record under 4 GB.")
         return recorded, np.append(np.arange(0, last, every), last)

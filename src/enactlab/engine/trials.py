@@ -60,9 +60,7 @@ def _cell_table(
     for variable, values in named:
         block = encode(world, variable.name, values).reshape(count, -1)
         if block.shape[1] not in (1, variable.size) or isinstance(variable.declared, Array | Object):
-            raise EnactlabError(
-                f"'{variable.name}' needs {variable.size} numbers a trial, not {block.shape[1]}."
-            )
+            raise EnactlabError(f"'{variable.name}' needs {variable.size} numbers a trial, not {block.shape[1]}.")
         numbers[:, at : at + variable.size] = block
         at += variable.size
     return cells, numbers
@@ -101,9 +99,7 @@ class Batch:
 
         self.table = {name: repeated(values) for name, values in table.items()}
         self.seeds, self.cells, self.columns = repeated(seeds), cells, repeated(columns)
-        self.kinds = [
-            self.columns[:, k] for k, cell in enumerate(cells.tolist()) if cell in layout.categorical
-        ]
+        self.kinds = [self.columns[:, k] for k, cell in enumerate(cells.tolist()) if cell in layout.categorical]
         self._image = layout.image
 
     def first_value(self, cell: np.ndarray) -> np.ndarray:

@@ -176,9 +176,7 @@ def _setattr(context: Any, builder: Any, sig: Any, values: Any, name: str) -> No
     field = dict(record.detail)[name]
     if field.kind not in ("number", "step"):
         raise numba.TypingError(f"s.{name} can't be assigned as a whole")
-    builder.store(
-        context.cast(builder, values[1], given, record.number), _cell(builder, values[0], field.offset)
-    )
+    builder.store(context.cast(builder, values[1], given, record.number), _cell(builder, values[0], field.offset))
 
 
 def _length(context: Any, builder: Any, sig: Any, view: Any) -> Any:
@@ -230,9 +228,7 @@ def _getiter(context: Any, builder: Any, sig: Any, values: Any) -> Any:
 def _iternext(context: Any, builder: Any, sig: Any, values: Any, result: Any) -> None:
     iterator = context.make_helper(builder, sig.args[0], values[0])
     index = builder.load(iterator.index)
-    more = builder.icmp_signed(
-        "<", index, _length(context, builder, types.intp(sig.args[0].vector), iterator.vector)
-    )
+    more = builder.icmp_signed("<", index, _length(context, builder, types.intp(sig.args[0].vector), iterator.vector))
     result.set_valid(more)
     with builder.if_then(more):
         result.yield_(builder.load(_cell(builder, iterator.vector, index)))
@@ -314,9 +310,7 @@ def attacher(root: Field, width: int, shared: bool) -> Any:
     def attach(typing_context: Any, memory: Any) -> Any:
         def emit(context: Any, builder: Any, sig: Any, values: Any) -> Any:
             data = context.make_array(memory)(context, builder, values[0]).data
-            return _pack(
-                builder, builder.bitcast(data, context.get_value_type(record.number).as_pointer()), _INDEX(0)
-            )
+            return _pack(builder, builder.bitcast(data, context.get_value_type(record.number).as_pointer()), _INDEX(0))
 
         return record(memory), emit
 

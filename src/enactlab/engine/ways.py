@@ -27,9 +27,7 @@ def _aligned(cells: int, width: int) -> np.ndarray:
 class Runner:
     """Runs jobs for one layout. `way` is the fastest that may be used, and becomes the one that is."""
 
-    def __init__(
-        self, world: World, brains: Sequence[Brain], layout: Layout, way: Way, jobs: int | None
-    ) -> None:
+    def __init__(self, world: World, brains: Sequence[Brain], layout: Layout, way: Way, jobs: int | None) -> None:
         if way not in WAYS:
             raise EnactlabError(f"'{way}' is no way of running. {suggest(way, WAYS)}")
         self.layout, self.way, self.jobs = layout, way, cores(jobs)
@@ -70,9 +68,7 @@ class Runner:
             memory, rows, ended = self._scratch(job)
             try:
                 example = (memory, job, job.order, rows, ended)
-                self._kernels[variant] = kernel(
-                    self._run_batch, self.layout.root, len(ended), variant[1], example
-                )
+                self._kernels[variant] = kernel(self._run_batch, self.layout.root, len(ended), variant[1], example)
             except CompileError as error:
                 self.way = WAYS[WAYS.index(self.way) + 1]
                 warnings.warn(f"{error}\nTrying the slower '{self.way}' way.", SlowWayWarning, stacklevel=1)

@@ -108,9 +108,7 @@ def save_agent(brain: Brain, path: str | Path, *, sensors: int | None = None, **
     suffix = Path(path).suffix.lower()
     if suffix not in (".json", ".ns"):
         raise EnactlabError(f"Cannot write the agent {path}: its name should end in .json or .ns.")
-    write_atomic(
-        path, agent_text(brain, **about) if suffix == ".json" else circuits.format_ns(brain, sensors)
-    )
+    write_atomic(path, agent_text(brain, **about) if suffix == ".json" else circuits.format_ns(brain, sensors))
 
 
 def convert(
@@ -122,6 +120,4 @@ def convert(
     if Path(target).exists() and not overwrite:
         raise EnactlabError(f"{target} exists already. Choose another name, or pass --overwrite.")
     about.pop("sensors", None)
-    save_agent(
-        brain, target, sensors=sensors, **{k: v for k, v in about.items() if k not in ("brain", "path")}
-    )
+    save_agent(brain, target, sensors=sensors, **{k: v for k, v in about.items() if k not in ("brain", "path")})

@@ -20,9 +20,7 @@ def parse_ns(text: str, sensors: int | None = None) -> CTRNN:
     try:
         numbers = np.array(text.split(), float)
     except ValueError as error:
-        raise EnactlabError(
-            f"a .ns file holds only numbers with decimal points, between spaces ({error})."
-        ) from None
+        raise EnactlabError(f"a .ns file holds only numbers with decimal points, between spaces ({error}).") from None
     if not np.isfinite(numbers).all():
         raise EnactlabError(f"number {np.argmin(np.isfinite(numbers)) + 1} in it is NaN or infinite.")
     if not len(numbers) or numbers[0] < 1 or numbers[0] % 1:
@@ -68,10 +66,7 @@ def format_ns(brain: Brain, sensors: int | None = None) -> str:
         return " ".join(repr(values[i]) for i in order)
 
     weights = "\n".join(line(brain.weights[i]) for i in order)
-    return (
-        "\n\n".join([str(brain.size), line(brain.taus), line(brain.biases), line(brain.gains), weights])
-        + "\n"
-    )
+    return "\n\n".join([str(brain.size), line(brain.taus), line(brain.biases), line(brain.gains), weights]) + "\n"
 
 
 def read_gene_row(path: Path, row: int | None) -> CTRNN:
@@ -80,9 +75,7 @@ def read_gene_row(path: Path, row: int | None) -> CTRNN:
 
     table = read_table(path)
     if row is None and len(table) > 1:
-        raise EnactlabError(
-            f"it holds {len(table)} circuits. Choose one with `convert --row`, counting from 0."
-        )
+        raise EnactlabError(f"it holds {len(table)} circuits. Choose one with `convert --row`, counting from 0.")
     if not 0 <= (row or 0) < len(table):
         raise EnactlabError(f"it has rows 0 to {len(table) - 1}, not {row}.")
     n = (math.isqrt(9 + 4 * table.shape[1]) - 3) // 2

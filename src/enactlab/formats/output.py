@@ -13,6 +13,4 @@ def check_folder(out: str | Path | None, own_file: str) -> None:
         raise EnactlabError(f"{out} is a file. The report needs a folder.")
     if Path(out, "report.html").exists() and not Path(out, own_file).exists():
         folder = Path(out, Path(own_file).stem)
-        raise EnactlabError(
-            f"{out} holds another report, which would be lost. Try a new folder, such as {folder}."
-        )
+        raise EnactlabError(f"{out} holds another report, which would be lost. Try a new folder, such as {folder}.")

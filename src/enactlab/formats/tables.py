@@ -90,9 +90,7 @@ def sniff(path: str | Path) -> Layout:
     path = Path(path)
     with _reading(path), path.open(encoding="utf-8-sig") as file:
         if path.stat().st_size > MAX_BYTES:
-            raise EnactlabError(
-                f"{path} is larger than the limit of {MAX_BYTES / 2**30:.0f} GiB for a table."
-            )
+            raise EnactlabError(f"{path} is larger than the limit of {MAX_BYTES / 2**30:.0f} GiB for a table.")
         filled = ((n, line.rstrip("\n")) for n, line in enumerate(file, 1) if re.search(r'[^\s,;"]', line))
         lines = list(islice(filled, SAMPLE_LINES))
         if not lines:
@@ -101,9 +99,7 @@ def sniff(path: str | Path) -> Layout:
             raise EnactlabError(f"{path} is not UTF-8 text: it holds zero bytes. Save it as 'CSV UTF-8'.")
         separator = _separator([line for _, line in lines])
         rows = [(n, _split(line, separator)) for n, line in lines]
-    commas = [
-        cell for _, row in rows for cell in row if cell.rfind(",") > cell.rfind(".") and is_number(cell)
-    ]
+    commas = [cell for _, row in rows for cell in row if cell.rfind(",") > cell.rfind(".") and is_number(cell)]
     sure = any(separator == ";" or not re.fullmatch(_THOUSANDS.format(","), cell) for cell in commas)
     return Layout(path, separator, "," if sure else ".", rows)
 
@@ -205,14 +201,8 @@ def read_cells(layout: Layout, start: int, width: int = 0) -> pd.DataFrame:
     if layout.separator == " " or blank.any():
         blank &= ~frame.index.isin(_written(layout, frame.index[frame[width - 1].isna()], blank, sample))
     frame = frame[~blank] if blank.any() else frame
-    if (
-        len(frame) > 2
-        and _SUMMARY.fullmatch(word := str(frame[0].iloc[-1]))
-        and (frame[0] == word).sum() == 1
-    ):
-        raise EnactlabError(
-            f"{layout.path}, line {frame.index[-1]}: '{word}' sums up the data. Delete that row."
-        )
+    if len(frame) > 2 and _SUMMARY.fullmatch(word := str(frame[0].iloc[-1])) and (frame[0] == word).sum() == 1:
+        raise EnactlabError(f"{layout.path}, line {frame.index[-1]}: '{word}' sums up the data. Delete that row.")
     return frame
 
 

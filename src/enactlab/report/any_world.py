@@ -22,9 +22,7 @@ def numbers_of(record: xr.Dataset) -> list[str]:
 def state_traces(record: xr.Dataset) -> Figure:
     """Each number of the world's state over time, one line a trial; and the paths, if there are `x` and `y`."""
     names = numbers_of(record)
-    panels: list[tuple[str, str]] = [("x", "y")] * ({"x", "y"} <= {*names}) + [
-        ("time", name) for name in names
-    ]
+    panels: list[tuple[str, str]] = [("x", "y")] * ({"x", "y"} <= {*names}) + [("time", name) for name in names]
     panels = panels[:_MAX_PANELS]
     columns = min(3, len(panels))
     rows = -(-len(panels) // columns)

@@ -19,9 +19,7 @@ _ROLE_NAMES = {"sensor": "sensor neuron", "inter": "interneuron", "motor": "moto
 def roles(brain: CTRNN) -> list[str]:
     """Each neuron's role: "motor", "sensor" for a neuron that hears only from sensors, or "inter"."""
     fed = np.any(brain.weights, axis=0)
-    return [
-        "motor" if i in brain.motor_neurons else "inter" if fed[i] else "sensor" for i in range(brain.size)
-    ]
+    return ["motor" if i in brain.motor_neurons else "inter" if fed[i] else "sensor" for i in range(brain.size)]
 
 
 def _places(brain: CTRNN) -> tuple[np.ndarray, np.ndarray]:
@@ -29,9 +27,7 @@ def _places(brain: CTRNN) -> tuple[np.ndarray, np.ndarray]:
     role, places, sensors = np.array(roles(brain)), np.zeros((brain.size, 2)), len(brain.input_weights)
 
     def row(count: int, y: float, gap: float) -> np.ndarray:
-        return np.column_stack(
-            [(np.arange(count) - (count - 1) / 2) * min(gap, 6 / max(count, 1)), np.full(count, y)]
-        )
+        return np.column_stack([(np.arange(count) - (count - 1) / 2) * min(gap, 6 / max(count, 1)), np.full(count, y)])
 
     if np.any(np.array(brain.weights)[role == "motor"]):
         angle = 2 * np.pi * (np.arange(brain.size) - 0.5) / brain.size
@@ -71,9 +67,7 @@ def circuit_diagram(brain: CTRNN) -> Figure:
             mutation_scale=8, connectionstyle=f"arc3,rad={bend}", shrinkA=0, shrinkB=0, **style,
         ))  # fmt: skip
     for i, place in enumerate(neurons):
-        axes.add_patch(
-            Circle(place, _RADIUS, facecolor="white", edgecolor=ROLE_COLOURS[role[i]], lw=2, zorder=3)
-        )
+        axes.add_patch(Circle(place, _RADIUS, facecolor="white", edgecolor=ROLE_COLOURS[role[i]], lw=2, zorder=3))
         axes.text(*place, str(i), ha="center", va="center_baseline", fontsize=8, color=INK, zorder=4)
     axes.plot(*sensors.T, "s", color=GREY, ms=7)
     keys = [Line2D([], [], marker="s", ls="", color=GREY, label="sensor")]
@@ -114,9 +108,7 @@ def neuron_traces(record: xr.Dataset, brain: CTRNN, titles: list[str], body: int
     role = np.array(roles(brain))
     rows = [("sensors", record["sensors"], np.arange(record.sizes["sensor"]))]
     groups = {"interneurons": role == "inter", "motor neurons": role == "motor"}
-    rows += [
-        (name, record["outputs"], np.flatnonzero(chosen)) for name, chosen in groups.items() if chosen.any()
-    ]
+    rows += [(name, record["outputs"], np.flatnonzero(chosen)) for name, chosen in groups.items() if chosen.any()]
     figure, axes = subplots(
         len(rows), len(titles), size=(8.6, 0.7 + 1.45 * len(rows)), sharex=True, sharey="row", squeeze=False
     )
@@ -149,9 +141,7 @@ def neuron_traces(record: xr.Dataset, brain: CTRNN, titles: list[str], body: int
     return figure
 
 
-def add_neuron_meters(
-    scene: Scene, trial: xr.Dataset, brain: object, body: int = 0, prefix: str = ""
-) -> None:
+def add_neuron_meters(scene: Scene, trial: xr.Dataset, brain: object, body: int = 0, prefix: str = "") -> None:
     if isinstance(brain, CTRNN) and brain.size <= 40:
         for i, role in enumerate(roles(brain)):
             scene.meter(f"{prefix}{role} {i}", trial["outputs"].isel(body=body, neuron=i), ROLE_COLOURS[role])

@@ -14,18 +14,14 @@ from enactlab.report.style import colour, literal, subplots
 _MAX_ROWS = 2000
 
 
-def comparison_figure(
-    table: pd.DataFrame, summary: pd.DataFrame, factors: Sequence[str], metric: str
-) -> Figure:
+def comparison_figure(table: pd.DataFrame, summary: pd.DataFrame, factors: Sequence[str], metric: str) -> Figure:
     """Each seed as a dot and each mean with its interval, along the first factor. The others set the colour."""
     figure, axes = subplots(size=(8, 3.4))
     rows, levels = summary[summary["metric"] == metric], list(dict.fromkeys(summary[factors[0]]))
     series = list(rows.groupby(list(factors[1:]), sort=False)) if factors[1:] else [((), rows)]
     width, rng = 0.5 / len(series), np.random.default_rng(0)
     for k, (values, part) in enumerate(series):
-        x = np.array([levels.index(level) for level in part[factors[0]]]) + width * (
-            k - (len(series) - 1) / 2
-        )
+        x = np.array([levels.index(level) for level in part[factors[0]]]) + width * (k - (len(series) - 1) / 2)
         for middle, condition in zip(x, part["condition"], strict=True):
             seeds = table.loc[table["condition"] == condition, metric]
             axes.plot(
@@ -55,11 +51,7 @@ def comparison_figure(
 
 
 def _estimate(row: dict[str, Any], name: str) -> Estimate | None:
-    return (
-        None
-        if np.isnan(row.get(name, np.nan))
-        else Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], 0)
-    )
+    return None if np.isnan(row.get(name, np.nan)) else Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], 0)
 
 
 def comparison_page(study: str, table: pd.DataFrame, summary: pd.DataFrame, factors: Sequence[str]) -> Page:
@@ -88,6 +80,8 @@ def comparison_page(study: str, table: pd.DataFrame, summary: pd.DataFrame, fact
             for row in rows.to_dict("records")
         )
     page.heading("Runs")
-    caption = "The whole table is results.csv. Each condition is a run folder, on which enactlab report makes a full report."
+    caption = (
+        "The whole table is results.csv. Each condition is a run folder, on which enactlab report makes a full report."
+    )
     page.table(table.head(_MAX_ROWS).to_dict("records"), caption)
     return page

@@ -41,9 +41,7 @@ def _unbroken(position: np.ndarray, length: float) -> np.ndarray:
 def _space_time(axes: Any, world: Crossing, trial: xr.Dataset) -> None:
     every = max(1, trial.sizes["time"] // 1600)
     time = trial["time"].to_numpy()
-    for body, (name, ink, static) in enumerate(
-        zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)
-    ):
+    for body, (name, ink, static) in enumerate(zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)):
         position = trial["position"].isel(body=body).to_numpy()
         axes.plot(time[::every], _unbroken(position[::every], world.length), color=ink, lw=1.1, label=name)
         if world.has_shadow:
@@ -131,15 +129,11 @@ def scene(world: Crossing, trial: xr.Dataset, brain: object = None) -> Scene:
         angle = 2 * np.pi * position / world.length
         return radius * np.sin(angle), radius * np.cos(angle)
 
-    for body, (name, ink, static) in enumerate(
-        zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)
-    ):
+    for body, (name, ink, static) in enumerate(zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)):
         position, side = trial["position"].isel(body=body).to_numpy(), (1.06, 0.94)[body]
         felt = trial["sensors"].isel(body=body, sensor=0).to_numpy()
         replay.path([at(static, 1), at(static, 2 * side - 1)], ink, width=5, alpha=0.6 * world.has_static)
-        replay.circle(
-            *at(position + world.shadow_offset, side), 0.045, ink, fill=False, alpha=0.7 * world.has_shadow
-        )
+        replay.circle(*at(position + world.shadow_offset, side), 0.045, ink, fill=False, alpha=0.7 * world.has_shadow)
         replay.circle(*at(position, side), 0.085, ORANGE, alpha=0.6 * (trial["touching"].isel(body=body) > 0))
         replay.circle(*at(position, side), 0.045, ink)
         replay.meter(f"{name}: input", felt, ink)

@@ -22,9 +22,7 @@ def _legend(figure: Figure) -> None:
     """One entry a label, below the axes."""
     pairs = [pair for axes in figure.axes for pair in zip(*axes.get_legend_handles_labels(), strict=True)]
     if handles := {label: handle for handle, label in pairs}:
-        figure.legend(
-            handles.values(), handles, loc="outside lower center", ncols=min(len(handles), 4), frameon=False
-        )
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=min(len(handles), 4), frameon=False)
 
 
 def _mark_equilibria(axes: Any, found: Landscape, neurons: Sequence[int], *height: float) -> None:
@@ -92,9 +90,7 @@ def bifurcation_figure(diagram: Diagram, neurons: Sequence[int]) -> Figure:
             for first, last in pairwise(cuts):
                 style = (INK, "-", "stable") if solid[first] else (GREY, "--", "unstable")
                 part = slice(first, last + 1)
-                axes.plot(
-                    branch.values[part], branch.states[part, neuron], c=style[0], ls=style[1], label=style[2]
-                )
+                axes.plot(branch.values[part], branch.states[part, neuron], c=style[0], ls=style[1], label=style[2])
         for point in diagram.bifurcations:
             marker, ink = _MARKS[point.kind]
             label = {"hopf": "Hopf point", "branch": "branch point"}.get(point.kind, "fold")

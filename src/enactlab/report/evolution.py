@@ -30,13 +30,9 @@ def learning_curve(history: np.ndarray, *others: np.ndarray) -> Figure:
             part["generation"], part["mean"], part["best"], color=SKY, alpha=0.3, lw=0,
             label="training: mean to best" if first else None,
         )  # fmt: skip
-        axes.plot(
-            part["generation"], part["validation"], color=BLUE, lw=1.1, label="validation" if first else None
-        )
+        axes.plot(part["generation"], part["validation"], color=BLUE, lw=1.1, label="validation" if first else None)
         if not first:
-            axes.axvline(
-                part["generation"][0], color=GREY, lw=0.6, ls=":", label="restart" if k == 1 else None
-            )
+            axes.axvline(part["generation"][0], color=GREY, lw=0.6, ls=":", label="restart" if k == 1 else None)
     for k, generation in enumerate(rows["generation"][1:][np.diff(rows["stage"]) > 0]):
         axes.axvline(generation, color=INK, lw=0.6, ls="--", label=None if k else "next stage")
     axes.step(rows["generation"], rows["champion"], where="post", color=RED, lw=1.6, label="champion")

@@ -73,17 +73,12 @@ def scene(world: Watcher, trial: xr.Dataset, brain: object = None) -> Scene:
     """One trial of a full record."""
     x, radius = trial["x"].to_numpy(), world.body_diameter / 2
     reach = max(150.0, np.abs(x).max() + 40, np.abs(trial["object_x"].to_numpy()).max() + 40)
-    replay = Scene(
-        title(world, trial), trial["time"].to_numpy(), (-reach, reach, -radius, world.start_height + 25)
-    )
+    replay = Scene(title(world, trial), trial["time"].to_numpy(), (-reach, reach, -radius, world.start_height + 25))
     replay.path([(-reach, 0), (reach, 0)], GREY, width=1)
     world.picture(replay, trial)
     closeness = np.clip(trial["sensors"].isel(body=0).to_numpy() / world.sensor_gain, 0, 1)
     for angle, near in zip(world.angles, closeness.T, strict=True):
-        ends = [
-            (x + r * np.sin(angle), r * np.cos(angle))
-            for r in (radius, radius + world.ray_length * (1 - near))
-        ]
+        ends = [(x + r * np.sin(angle), r * np.cos(angle)) for r in (radius, radius + world.ray_length * (1 - near))]
         replay.path(ends, GREY, width=0.7, alpha=0.5 * (near <= 0))
         replay.path(ends, ORANGE, width=1.8, alpha=near > 0)
     replay.circle(x, 0, radius, INK)

@@ -57,9 +57,7 @@ def _frame(scene: "Scene", index: int, width: int, extent: list[float]) -> Image
             (meter["colour"], np.clip(np.nan_to_num(meter["frames"][index]), 0, 1)),
         ):
             pen.rectangle((x, y - 0.3 * pitch, x + 112 * unit * level, y + 0.3 * pitch), paint)
-    pen.text(
-        (10 * unit, 8 * unit), f"{scene.title}   t = {scene.times[index]:.1f}", "#59636e", font_size=15 * unit
-    )
+    pen.text((10 * unit, 8 * unit), f"{scene.title}   t = {scene.times[index]:.1f}", "#59636e", font_size=15 * unit)
     return image.reduce(_SMOOTH)
 
 
@@ -68,9 +66,7 @@ def as_gif(scene: "Scene", width: int = 640) -> bytes:
         raise EnactlabError("A GIF may be from 100 to 2000 pixels wide.")
     chosen = np.unique(np.linspace(0, len(scene.times) - 1, MAX_FRAMES).astype(int))
     extent = scene.extent()
-    frames = (
-        _frame(scene, i, _SMOOTH * width, extent).quantize(128, Image.Quantize.FASTOCTREE) for i in chosen
-    )
+    frames = (_frame(scene, i, _SMOOTH * width, extent).quantize(128, Image.Quantize.FASTOCTREE) for i in chosen)
     buffer = io.BytesIO()
     next(frames).save(buffer, "GIF", save_all=True, append_images=frames, duration=40, loop=0)
     return buffer.getvalue()

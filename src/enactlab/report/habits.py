@@ -76,9 +76,7 @@ def add_agreement(page: Page, lives: Sequence[Data]) -> None:
     if len(right) < 3 or not successful.std() * right.std():
         return
     figure, ax = subplots(size=(5.0, 3.4))
-    ax.scatter(
-        successful, right, s=9, color=BLUE, alpha=0.6 if len(lives) < 9 else 0.25, lw=0, rasterized=True
-    )
+    ax.scatter(successful, right, s=9, color=BLUE, alpha=0.6 if len(lives) < 9 else 0.25, lw=0, rasterized=True)
     ax.set(xlabel="Share of transitions that succeeded", ylabel="Share of correct responses")
     page.figure(
         "transitions-and-responses", figure,
@@ -90,9 +88,7 @@ def add_agreement(page: Page, lives: Sequence[Data]) -> None:
 def _draw_paths(ax: Any, world: Returning, paths: np.ndarray, colours: Any) -> None:
     heights = world.near_height * (1 - np.arange(PATH_POINTS) / PATH_POINTS)
     paths = paths.copy()
-    paths[:, 1:][np.abs(np.diff(paths)) > world.arena / 2] = (
-        np.nan
-    )  # don't draw a line across the ring's seam
+    paths[:, 1:][np.abs(np.diff(paths)) > world.arena / 2] = np.nan  # don't draw a line across the ring's seam
     lines = np.stack(np.broadcast_arrays(paths, heights), axis=-1)
     ax.add_collection(LineCollection(list(lines), colors=colours, linewidths=0.6, alpha=0.6, rasterized=True))
     ax.set(xlim=(-world.arena / 2, world.arena / 2), ylim=(0, world.near_height))
@@ -123,13 +119,9 @@ def add_stages(page: Page, world: Returning, data: Data) -> None:
         for ax, stage in zip(row, stages, strict=True):
             right = caught[kind, numbers[stage]] == (shape == world.catch)
             _draw_paths(ax, world, paths[kind, stage], np.where(right, BLUE, RED))
-            ax.set_title(
-                f"{shape.capitalize()}s {numbers[stage][0] + 1}–{numbers[stage][-1] + 1}", fontsize=9
-            )
+            ax.set_title(f"{shape.capitalize()}s {numbers[stage][0] + 1}–{numbers[stage][-1] + 1}", fontsize=9)
     _label(figure)
-    page.figure(
-        "stages", figure, "Descents by stage of life. Blue ones got the correct response, red ones did not."
-    )
+    page.figure("stages", figure, "Descents by stage of life. Blue ones got the correct response, red ones did not.")
 
 
 def add_robots(page: Page, world: Returning, lives: Mapping[int, Data], shown: int = 40) -> None:
@@ -137,9 +129,7 @@ def add_robots(page: Page, world: Returning, lives: Mapping[int, Data], shown: i
     page.heading("Early and late, robot by robot")
     columns, shown = min(4, len(lives)), min(shown, world.descents)
     bands = -(-len(lives) // columns)
-    figure, axes = subplots(
-        2 * bands, columns, size=(9.0, 0.6 + 3.4 * bands), sharex=True, sharey=True, squeeze=False
-    )
+    figure, axes = subplots(2 * bands, columns, size=(9.0, 0.6 + 3.4 * bands), sharex=True, sharey=True, squeeze=False)
     for ax in axes.flat:
         ax.set_visible(False)
     for number, (seed, data) in enumerate(lives.items()):
@@ -150,9 +140,7 @@ def add_robots(page: Page, world: Returning, lives: Mapping[int, Data], shown: i
             ax.set_title(f"Seed {seed}, {word} {shown}", fontsize=9)
             ax.set_visible(True)
     _label(figure)
-    page.figure(
-        "robots", figure, "The first and last descents of each shape. Circles are blue, diamonds red."
-    )
+    page.figure("robots", figure, "The first and last descents of each shape. Circles are blue, diamonds red.")
 
 
 def add_nodes(page: Page, young: ASMNetwork, old: ASMNetwork, tested: Result) -> None:
@@ -186,14 +174,11 @@ def add_graph(page: Page, units: Sequence[Unit], transitions: np.ndarray) -> Non
     every, names = list(links(units)), [*(unit.name for unit in units), "random\nmoves"]
     counts: Counter[tuple[int, int, bool]] = Counter()
     for unit, link in np.argwhere(transitions).tolist():
-        target, own = (
-            (every[link].target, every[link].source == unit) if link < len(every) else (len(units), False)
-        )
+        target, own = (every[link].target, every[link].source == unit) if link < len(every) else (len(units), False)
         counts[unit, target, own] += int(transitions[unit, link])
     if len(units) > _MAX_DRAWN_UNITS:
         rows = [
-            {"from": names[a], "to": names[b], "success": own, "count": n}
-            for (a, b, own), n in counts.most_common(40)
+            {"from": names[a], "to": names[b], "success": own, "count": n} for (a, b, own), n in counts.most_common(40)
         ]
         page.table(rows, "The commonest transitions.")
         return
@@ -202,15 +187,11 @@ def add_graph(page: Page, units: Sequence[Unit], transitions: np.ndarray) -> Non
     figure, ax = subplots(size=(6.0, 5.0))
     for name, place in zip(names, places, strict=False):
         box = {"boxstyle": "circle,pad=0.5", "fc": "white", "ec": INK if name in names[:-1] else GREY}
-        ax.text(
-            place.real, place.imag, literal(name), ha="center", va="center", bbox=box, fontsize=9, zorder=4
-        )
+        ax.text(place.real, place.imag, literal(name), ha="center", va="center", bbox=box, fontsize=9, zorder=4)
     for (source, target, own), count in counts.items():
         a, b, bend, colour = places[source], places[target], 0.12 if own else 0.3, GREEN if own else RED
         middle, text = (
-            (1.28 * a, f"↻ {count:,}")
-            if source == target
-            else ((a + b) / 2 - 0.5j * bend * (b - a), f"{count:,}")
+            (1.28 * a, f"↻ {count:,}") if source == target else ((a + b) / 2 - 0.5j * bend * (b - a), f"{count:,}")
         )
         if source != target:
             arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 23, "shrinkB": 23}

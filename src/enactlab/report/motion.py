@@ -46,9 +46,7 @@ def draw_graph(
     axes.scatter(np.cos(angles), np.sin(angles), min(120, 2500 / len(names)), colours, zorder=3)
     for source, target, weight in arrows[:100]:
         style = {"arrowstyle": "-|>", "color": INK, "lw": 0.5 + 2.5 * weight, "shrinkA": 7, "shrinkB": 8}
-        axes.annotate(
-            "", place[target], place[source], arrowprops=style | {"connectionstyle": "arc3,rad=0.15"}
-        )
+        axes.annotate("", place[target], place[source], arrowprops=style | {"connectionstyle": "arc3,rad=0.15"})
     for name in names if len(names) <= MOST_LABELS else {name for arrow in arrows[:15] for name in arrow[:2]}:
         side = "left" if place[name][0] > 0.1 else "right" if place[name][0] < -0.1 else "center"
         axes.text(*place[name] * 1.13, literal(name[-26:]), ha=side, va="center", fontsize=8)
@@ -67,10 +65,7 @@ def _colours(motion: Motion) -> dict[str, str]:
         ]
         * 40
     )
-    shades = [
-        GREY if body[0] in motion.still and len(motion.bodies) > 1 else next(palette)
-        for body in motion.bodies
-    ]
+    shades = [GREY if body[0] in motion.still and len(motion.bodies) > 1 else next(palette) for body in motion.bodies]
     return {name: shade for body, shade in zip(motion.order, shades, strict=True) for name in body}
 
 
@@ -82,9 +77,7 @@ def _tracks(motion: Motion, colours: dict[str, str]) -> Figure:
     sample = position[:: -(-len(position) * len(index) // 200_000), index]
     last = sample[len(sample) - 1 - np.isnan(sample[::-1, :, 0]).argmin(axis=0), range(len(index))]
     for axes, view in zip(panels[0], views, strict=True):
-        lines = LineCollection(
-            list(sample[..., view].swapaxes(0, 1)), colors=list(colours.values()), linewidths=0.6
-        )
+        lines = LineCollection(list(sample[..., view].swapaxes(0, 1)), colors=list(colours.values()), linewidths=0.6)
         axes.add_collection(lines).set(alpha=0.7, rasterized=sample.size > 20_000)
         rims = [INK if name in motion.passive else "none" for name in colours]
         axes.scatter(

@@ -20,9 +20,7 @@ def cell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return (
-            "–" if np.isnan(value) else f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e9 else f"{value:.4g}"
-        )
+        return "–" if np.isnan(value) else f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e9 else f"{value:.4g}"
     return "–" if value is None else str(value)
 
 

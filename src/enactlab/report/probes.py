@@ -38,9 +38,7 @@ def _bars(axes: Any, series: dict[str, "xr.DataArray"], label: str) -> None:
     for k, (name, values) in enumerate(series.items()):
         (mean, low, _), width = _means(values), 0.8 / len(series)
         places = np.arange(len(mean)) + (k + 0.5) * width - 0.4
-        axes.bar(
-            places, mean, width, yerr=mean - low, color=colour(k), label=name, error_kw={"linewidth": 0.8}
-        )
+        axes.bar(places, mean, width, yerr=mean - low, color=colour(k), label=name, error_kw={"linewidth": 0.8})
     axes.set(xlabel=values.dims[0], ylabel=label, xticks=np.arange(0, len(mean), 1 + len(mean) // 25))
     if len(series) > 1:
         axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
@@ -52,9 +50,7 @@ def _map(axes: Any, values: "xr.DataArray", top: float, cmap: str = "magma_r") -
     half = np.diff(times).mean() / 2 if len(times) > 1 else 0.5
     axes.yaxis.set_major_locator(MaxNLocator(8, integer=True))
     extent = (times[0] - half, times[-1] + half, rows - 0.5, -0.5)
-    return axes.imshow(
-        values.values, cmap, vmin=0, vmax=top, aspect="auto", extent=extent, interpolation="none"
-    )
+    return axes.imshow(values.values, cmap, vmin=0, vmax=top, aspect="auto", extent=extent, interpolation="none")
 
 
 def response_figure(
@@ -120,9 +116,7 @@ def kick_figure(kicks: "xr.Dataset") -> Figure:
             image = _map(axes, values.sel(strength=size), top)
             axes.set_title(f"±{size:g}{title}", fontsize="medium")
         row[0].set_ylabel("neuron")
-        row[0].yaxis.set_major_formatter(
-            lambda k, _: str(kicks.neuron.values[int(k) % kicks.sizes["neuron"]])
-        )
+        row[0].yaxis.set_major_formatter(lambda k, _: str(kicks.neuron.values[int(k) % kicks.sizes["neuron"]]))
     grid[-1, len(sizes) // 2].set_xlabel("time of the kick")
     figure.colorbar(image, ax=grid, label=label)
     return figure
@@ -168,9 +162,7 @@ def information_figure(information: "xr.Dataset") -> Figure:
     figure, row = subplots(
         1, information.sizes["about"], size=(8.0, 1.6 + 0.16 * len(sources)), sharey=True, squeeze=False
     )
-    shown = (information.information - information.shuffled).where(
-        information.information > information.ceiling
-    )
+    shown = (information.information - information.shuffled).where(information.information > information.ceiling)
     for axes, about in zip(row[0], information.about.values, strict=True):
         image = _map(axes, shown.sel(about=about), float(information.entropy.sel(about=about)) or 1.0)
         axes.set(xlabel="time")
@@ -196,9 +188,7 @@ def contact_figure(contacts: "pd.DataFrame", band: Sequence[float] = ()) -> Figu
             label=f"{label} ({len(durations):,})",
         )
     if len(band):
-        axes.axvspan(
-            band[0], min(band[1], longest), color=GREY, alpha=0.15, zorder=0, label="best rule: stay"
-        )
+        axes.axvspan(band[0], min(band[1], longest), color=GREY, alpha=0.15, zorder=0, label="best rule: stay")
     axes.set(xlabel="duration of the contact", ylabel="share of contacts")
     axes.legend(frameon=False)
     return figure

@@ -43,9 +43,7 @@ class Scene:
     ) -> None:  # fmt: skip
         """A line through `points`, or with `fill` a polygon. `width` is in pixels."""
         numbers = np.column_stack([self._frames(alpha), *(self._frames(v) for xy in points for v in xy)])
-        self.shapes.append(
-            {"kind": "path", "colour": colour, "fill": fill, "width": width, "frames": numbers}
-        )
+        self.shapes.append({"kind": "path", "colour": colour, "fill": fill, "width": width, "frames": numbers})
 
     def meter(self, label: str, values: ArrayLike, colour: str = BLUE) -> None:
         """A bar beside the scene for a quantity in [0, 1], such as a neuron's output."""
@@ -57,11 +55,7 @@ class Scene:
         corners = [np.zeros((0, 2))]
         for shape in self.shapes:
             v = shape["frames"][:, 1:]
-            corners += (
-                [v[:, :2] - v[:, 2:], v[:, :2] + v[:, 2:]]
-                if shape["kind"] == "circle"
-                else [v.reshape(-1, 2)]
-            )
+            corners += [v[:, :2] - v[:, 2:], v[:, :2] + v[:, 2:]] if shape["kind"] == "circle" else [v.reshape(-1, 2)]
         points = np.vstack(corners)
         points = points[np.isfinite(points).all(axis=1)]
         low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 2))

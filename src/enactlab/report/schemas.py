@@ -43,9 +43,7 @@ def causes_figure(
     paper = agent.learner.rule == "paper" if paper is None else paper
     columns, (percepts, motors, delays) = min(2, len(panels)), evidence.shape
     rows = -(-len(panels) // columns)
-    figure, grid = subplots(
-        rows, columns, size=(8, rows * (0.85 + 0.24 * percepts)), squeeze=False, sharey=True
-    )
+    figure, grid = subplots(rows, columns, size=(8, rows * (0.85 + 0.24 * percepts)), squeeze=False, sharey=True)
     norm = SymLogNorm(0.05, vmin=-1, vmax=1) if paper else Normalize(-1, 1)
     colours = colormaps["RdBu_r"].with_extremes(bad="#D8DADE")
     for axes, (title, (evidence, agent)) in zip(grid.flat, panels.items(), strict=False):
@@ -53,14 +51,10 @@ def causes_figure(
         image = axes.imshow(evidence.reshape(percepts, -1), cmap=colours, norm=norm, aspect="auto")
         for relation in agent.relations if marked else ():
             column = graph.motors.index(relation.cause) * delays + relation.delay - 1
-            axes.plot(
-                column, graph.percepts.index(relation.effect), "o", color="white", mec=INK, markersize=4
-            )
+            axes.plot(column, graph.percepts.index(relation.effect), "o", color="white", mec=INK, markersize=4)
         for edge in range(1, motors):
             axes.axvline(edge * delays - 0.5, color=INK, linewidth=0.6)
-        axes.set_xticks(
-            np.arange(motors * delays), [str(k % delays + 1) for k in range(motors * delays)], size=6
-        )
+        axes.set_xticks(np.arange(motors * delays), [str(k % delays + 1) for k in range(motors * delays)], size=6)
         names = axes.secondary_xaxis("bottom")
         names.set_xticks((np.arange(motors) + 0.5) * delays - 0.5, map(literal, graph.motors), size=8)
         names.tick_params(length=0, pad=15)
@@ -76,9 +70,7 @@ def causes_figure(
 
 def predictions_figure(traces: Mapping[str, Trace], names: Sequence[str]) -> Figure:
     """Predicted and observed changes: a row for each predicted percept, a column for each trial."""
-    predicted = np.flatnonzero(
-        np.any([np.isfinite(t["expected"]).any(axis=0) for t in traces.values()], axis=0)
-    )
+    predicted = np.flatnonzero(np.any([np.isfinite(t["expected"]).any(axis=0) for t in traces.values()], axis=0))
     figure, grid = subplots(
         len(predicted),
         len(traces),

@@ -43,9 +43,7 @@ def paths_figure(world: World, paths: Sequence[Trace]) -> Figure:
         plan.set(xlabel="x from the target", ylabel="y from the target")
     tolerance = getattr(world, "tolerance", CAPTURE)
     course.axhspan(-tolerance * isinstance(world, Grip), tolerance, color=GREEN, alpha=0.2, linewidth=0)
-    course.set(
-        xlabel="step", ylabel="aperture − size" if isinstance(world, Grip) else "distance to the target"
-    )
+    course.set(xlabel="step", ylabel="aperture − size" if isinstance(world, Grip) else "distance to the target")
     plan.set_aspect("equal", "datalim")
     figure.colorbar(shades, ax=course, label="trial after the change", ticks=MaxNLocator(integer=True))
     return figure

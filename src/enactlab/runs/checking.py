@@ -32,9 +32,7 @@ class Checked:
         return not any(self.problems.values())
 
     def __repr__(self) -> str:
-        return "\n".join(
-            f"FAIL {name}: {why}" if why else f"ok   {name}" for name, why in self.problems.items()
-        )
+        return "\n".join(f"FAIL {name}: {why}" if why else f"ok   {name}" for name, why in self.problems.items())
 
 
 def _values(result: Result) -> dict[str, np.ndarray]:
@@ -92,9 +90,7 @@ class _Checker:
             if found:
                 sample, _, _, name, trial = min(found)
                 return f"'{name}' is {what} by t = {float(result.record['time'][sample]):g} in trial {trial}."
-            if name := next(
-                (name for name in result.outcomes if name in values and wrong(values[name]).any()), ""
-            ):
+            if name := next((name for name in result.outcomes if name in values and wrong(values[name]).any()), ""):
                 return f"the outcome '{name}' is {what}."
         return None
 
@@ -110,7 +106,7 @@ class _Checker:
             return f"`draw` gave another '{name}' from the same generator. Draw only from its argument `rng`."
         for way, result in self.results.items():
             if name := _changed(_values(result), _values(self.run(way, slice(len(result))))):
-                return f"'{name}' differs between two runs of the same trials. Keep all state in `s`, and draw from a Stream."
+                return f"'{name}' differs between two runs of one trial. Keep all state in `s`; draw from a Stream."
         return None
 
     def leaks_nothing_between_trials(self) -> str | None:
@@ -126,10 +122,7 @@ class _Checker:
     def agrees_in_all_ways(self) -> str | None:
         for rough, fine, tolerance in (("exact", "python", 1e-7), ("lanes", "exact", 2e-3)):
             if rough in self.results and fine in self.results:
-                a, b = (
-                    self.results[way].record.isel(trial=slice(len(self.results[fine])))
-                    for way in (rough, fine)
-                )
+                a, b = (self.results[way].record.isel(trial=slice(len(self.results[fine]))) for way in (rough, fine))
                 for name in a:
                     gap = np.nan_to_num(np.abs(a[name] - b[name]) / (1 + np.abs(b[name]))).reshape(
                         len(a[name]), a.sizes["time"], -1
@@ -141,8 +134,8 @@ class _Checker:
                     )
                     if early > tolerance or late > 0.25:
                         return (
-                            f"'{name}' differs by {max(early, late):.2g} between the {rough} and the {fine} way. Look for "
-                            "float32's limits (a small step added to a large number), chaos, or `~` on a Python bool."
+                            f"'{name}' differs by {max(early, late):.2g} between the {rough} and the {fine} way. "
+                            "Look for float32's limits (a small step on a large number), chaos, or `~` on a bool."
                         )
         return None
 
@@ -161,17 +154,13 @@ class _Checker:
                     return
 
 
-def check(
-    study: StudySource, brain: Brain | None = None, *, overrides: Mapping[str, Any] | None = None
-) -> Checked:
+def check(study: StudySource, brain: Brain | None = None, *, overrides: Mapping[str, Any] | None = None) -> Checked:
     """Run a study's world with `brain`, or with a random genome, in all three ways, and look for faults."""
     loaded = load_study(study, overrides)
     if brain is None and isinstance(loaded, Evolved):
         loaded.check()
         encoding = loaded.encoding()
-        brain = encoding.brain(
-            np.random.default_rng(0).uniform(-0.3, 0.3, encoding.size)
-        )  # small: not saturated
+        brain = encoding.brain(np.random.default_rng(0).uniform(-0.3, 0.3, encoding.size))  # small: not saturated
     if brain is None:
         raise EnactlabError(f"{loaded.study} evolves no brain. `check` is for a world or brain of your own.")
     return Checked(dict(_Checker(loaded.world, brain)))

@@ -66,9 +66,7 @@ def evaluate(
             raise EnactlabError(f"The study {loaded.study} has no score whose step size could be checked.")
         fine = Simulator(with_fine_step(world), brain, simulator.way, jobs)
         table["score_fine"] = fine.run(result.trials or len(result), seed=seed)["score"]
-        table.attrs["step_check"] = StepCheck(
-            world.dt, float(table["score"].mean()), float(table["score_fine"].mean())
-        )
+        table.attrs["step_check"] = StepCheck(world.dt, float(table["score"].mean()), float(table["score_fine"].mean()))
     for name, column in remarks.items():
         table[name] = table.get(name, column)
     return table

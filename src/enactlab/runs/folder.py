@@ -121,9 +121,7 @@ class Run:
             raise EnactlabError(f"{folder} is not a run folder: it has no run.json.")
         plan = read_json(self.folder / "run.json", "format", "seeds", "settings", "versions", "headline")
         if plan["format"] != FORMAT:
-            raise EnactlabError(
-                f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}."
-            )
+            raise EnactlabError(f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}.")
         self.settings: dict[str, Any] = plan["settings"]
         self.versions: dict[str, str] = plan["versions"]
         self.headline: list[str] = plan["headline"]
@@ -155,9 +153,7 @@ class Run:
     def best(self) -> SeedRun:
         """The finished seed with the highest validation score, or else the highest main metric."""
         if not (runs := self.runs):
-            raise EnactlabError(
-                f"No seed in {self.folder} has finished. Run `enactlab resume {self.folder}`."
-            )
+            raise EnactlabError(f"No seed in {self.folder} has finished. Run `enactlab resume {self.folder}`.")
         return best_of(runs, self.headline[0])
 
     @property
@@ -178,9 +174,7 @@ class Run:
     def __repr__(self) -> str:
         lines = []
         for run in self.runs:
-            lines.append(
-                f"seed {run.seed}: " + ", ".join(f"{name} {run.metrics[name]:.6g}" for name in self.headline)
-            )
+            lines.append(f"seed {run.seed}: " + ", ".join(f"{name} {run.metrics[name]:.6g}" for name in self.headline))
             lines += [f"  {doubt}" for doubt in run.doubts]
         return "\n".join(lines) or f"No seed in {self.folder} has finished."
 

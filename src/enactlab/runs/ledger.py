@@ -61,10 +61,7 @@ class Ledger:
             ]
             for claim in self.claims:
                 if claim["paper"] == paper:
-                    cells = (
-                        claim[key].replace("|", "\\|")
-                        for key in ("claim", "published", "measured", "verdict")
-                    )
+                    cells = (claim[key].replace("|", "\\|") for key in ("claim", "published", "measured", "verdict"))
                     lines.append(f"| {' | '.join(cells)} |")
             lines.append("")
         return "\n".join(lines)
@@ -97,8 +94,7 @@ def _write(folder: Path, claims: list[dict[str, str]], quick: bool) -> Path:
     counts = Counter(claim["verdict"] for claim in claims)
     meanings = ("as published", "the effect is there, but not as published", "the effect was not found")
     page.tiles(
-        (verdict.capitalize(), counts[verdict], meaning)
-        for verdict, meaning in zip(VERDICTS, meanings, strict=True)
+        (verdict.capitalize(), counts[verdict], meaning) for verdict, meaning in zip(VERDICTS, meanings, strict=True)
     )
     for paper in dict.fromkeys(claim["paper"] for claim in claims):
         page.heading(paper)
@@ -128,20 +124,10 @@ def reproduce(
         require_empty(folder)
     with locked(folder):
         if not marker.exists():
-            write_atomic(
-                marker, to_json({"format": FORMAT, "quick": quick, "paper": paper, "versions": versions()})
-            )
+            write_atomic(marker, to_json({"format": FORMAT, "quick": quick, "paper": paper, "versions": versions()}))
         if read_json(marker, "quick")["quick"] != quick:
-            raise EnactlabError(
-                f"{folder} was started {'without' if quick else 'with'} --quick. Choose a new folder."
-            )
+            raise EnactlabError(f"{folder} was started {'without' if quick else 'with'} --quick. Choose a new folder.")
         # Papers that an earlier call finished here stay in the ledger.
-        chosen = [
-            name for name in PAPERS if paper in (None, name) or (folder / name / "claims.json").exists()
-        ]
-        claims = [
-            claim
-            for name in chosen
-            for claim in _judge(name, _Lab(folder / name, cores(jobs), quick, progress))
-        ]
+        chosen = [name for name in PAPERS if paper in (None, name) or (folder / name / "claims.json").exists()]
+        claims = [claim for name in chosen for claim in _judge(name, _Lab(folder / name, cores(jobs), quick, progress))]
         return Ledger(claims, _write(folder, claims, quick))

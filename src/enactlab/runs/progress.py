@@ -32,9 +32,7 @@ def progress_bar(title: str, tasks: int, shown: bool) -> Iterator[Update]:
         "left", left, TextColumn("{task.fields[text]}", markup=False),
     )  # fmt: skip
     shares, logged = [0.0] * tasks, time.monotonic()
-    bar = Progress(
-        *columns, console=console, transient=True, refresh_per_second=4, disable=not (shown and live)
-    )
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4, disable=not (shown and live))
     task = bar.add_task(title, total=tasks, text="")
 
     def update(number: int, share: float, text: str) -> None:

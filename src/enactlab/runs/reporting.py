@@ -22,15 +22,11 @@ def _has_code(stored: Run) -> bool:
 def write_run_report(stored: Run, study: Study | None, jobs: int | None) -> Path:
     """Without `study`, a run with a user's code is reported from its stored data alone."""
     if not (runs := stored.runs):
-        raise EnactlabError(
-            f"No seed in {stored.folder} has finished. Run `enactlab resume {stored.folder}`."
-        )
+        raise EnactlabError(f"No seed in {stored.folder} has finished. Run `enactlab resume {stored.folder}`.")
     if study is None and not _has_code(stored):
         study = from_settings(stored.settings, stored.folder)
     name = stored.settings["study"]
-    seeds = (
-        f"seed {runs[0].seed}" if len(runs) == 1 else f"{len(runs)} seeds, {runs[0].seed} to {runs[-1].seed}"
-    )
+    seeds = f"seed {runs[0].seed}" if len(runs) == 1 else f"{len(runs)} seeds, {runs[0].seed} to {runs[-1].seed}"
     page = Page((study or named(name)).title, f"Study {name}, {seeds}")
     doubts = [(run.seed, doubt) for run in runs for doubt in run.doubts]
     for seed, doubt in doubts[:_MAX_DOUBTS]:
@@ -43,9 +39,7 @@ def write_run_report(stored: Run, study: Study | None, jobs: int | None) -> Path
     else:
         from enactlab.studies.evolved_report import add_stored
 
-        page.text(
-            "This run has its author's own code, which was not run: the page shows only what was stored."
-        )
+        page.text("This run has its author's own code, which was not run: the page shows only what was stored.")
         add_stored(page, runs)
 
     page.heading("Record")
@@ -54,8 +48,6 @@ def write_run_report(stored: Run, study: Study | None, jobs: int | None) -> Path
     else:
         page.table({"seed": run.seed} | run.metrics for run in runs)
     toml = stored.folder / "settings.toml"
-    page.listing(
-        "Settings", toml.read_text("utf-8") if toml.exists() else json.dumps(stored.settings, indent=1)
-    )
+    page.listing("Settings", toml.read_text("utf-8") if toml.exists() else json.dumps(stored.settings, indent=1))
     page.listing("Versions", "\n".join(f"{name} {version}" for name, version in stored.versions.items()))
     return page.write(stored.folder)

@@ -38,17 +38,13 @@ def init(study: StudySource, file: str | Path | None = None) -> Path:
 
 def seed_range(seed: int, seeds: int) -> list[int]:
     if not 0 <= seed < 2**62 or not 1 <= seeds <= MAX_SEEDS:
-        raise EnactlabError(
-            f"The seed must be from 0 to 2^62, and the number of seeds from 1 to {MAX_SEEDS:,}."
-        )
+        raise EnactlabError(f"The seed must be from 0 to 2^62, and the number of seeds from 1 to {MAX_SEEDS:,}.")
     return list(range(seed, seed + seeds))
 
 
 def plan_of(study: Study, seeds: list[int]) -> dict[str, Any]:
     """What run.json holds. The user's files go inside it, so that this one write makes a run resumable."""
-    files = {
-        name: text.decode() for thing in own_code(study) for name, (_, text) in code.files_of(thing).items()
-    }
+    files = {name: text.decode() for thing in own_code(study) for name, (_, text) in code.files_of(thing).items()}
     about = {"format": FORMAT, "seeds": seeds, "headline": study.headline, "versions": versions()}
     return about | {"settings": settings_of(study), "code": files}
 
@@ -107,12 +103,8 @@ def study_of(stored: Run, given: StudySource | None = None) -> Study:
         study = from_settings(stored.settings, stored.folder)
     elif settings_of(study := load_study(given)) != stored.settings:
         raise EnactlabError(f"The study differs from the one that {stored.folder} was started with.")
-    if changed := [
-        f"{k} {old} → {new}" for k, new in versions().items() if (old := stored.versions.get(k)) != new
-    ]:
-        warnings.warn(
-            f"Versions have changed ({', '.join(changed)}), so results may differ a little.", stacklevel=1
-        )
+    if changed := [f"{k} {old} → {new}" for k, new in versions().items() if (old := stored.versions.get(k)) != new]:
+        warnings.warn(f"Versions have changed ({', '.join(changed)}), so results may differ a little.", stacklevel=1)
     return study
 
 

@@ -45,9 +45,7 @@ def _pack(study: Study) -> bytes:
     return cloudpickle.dumps(study)
 
 
-def _run_elsewhere(
-    packed: bytes, seed: int, restored: Arrays | None, about: dict[str, Any]
-) -> dict[str, bytes]:
+def _run_elsewhere(packed: bytes, seed: int, restored: Arrays | None, about: dict[str, Any]) -> dict[str, bytes]:
     import cloudpickle
 
     if versions()["enactlab"] != about.pop("enactlab"):
@@ -56,9 +54,7 @@ def _run_elsewhere(
     return seed_files(cloudpickle.loads(packed).run_seed(Context(seed, restored=restored)), about)
 
 
-def _run_here(
-    task: Task, jobs: int, update: Callable[[float, str], None], stop: threading.Event
-) -> dict[str, bytes]:
+def _run_here(task: Task, jobs: int, update: Callable[[float, str], None], stop: threading.Event) -> dict[str, bytes]:
     saved = time.monotonic()
 
     def progress(share: float, text: str) -> None:
@@ -85,9 +81,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise EnactlabError(
-            '--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"'
-        ) from None
+        raise EnactlabError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -96,9 +90,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def run_tasks(
-    tasks: Sequence[Task], jobs: int | None, executor: Executor | None, progress: bool, title: str
-) -> None:
+def run_tasks(tasks: Sequence[Task], jobs: int | None, executor: Executor | None, progress: bool, title: str) -> None:
     """Run the seeds and save each as it finishes. Only this process touches the run folders."""
     if not tasks:
         return

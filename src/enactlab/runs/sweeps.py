@@ -32,9 +32,7 @@ def parse_vary(items: Iterable[str]) -> dict[str, list[Any]]:
         (key,), text = parse_overrides([item]), item.partition("=")[2]
         values = parse_value(f"[{text}]")
         if key in vary:
-            raise EnactlabError(
-                f"{key} is varied twice. Give all its values at once, with commas between them."
-            )
+            raise EnactlabError(f"{key} is varied twice. Give all its values at once, with commas between them.")
         vary[key] = values if isinstance(values, list) else [parse_value(word) for word in text.split(",")]
     return vary
 
@@ -50,9 +48,7 @@ class Sweep:
         self.folder = Path(folder)
         plan = read_json(self.folder / "sweep.json", "format", "conditions", "plans")
         if plan["format"] != FORMAT:
-            raise EnactlabError(
-                f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}."
-            )
+            raise EnactlabError(f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}.")
         self.conditions: list[dict[str, Any]] = plan["conditions"]
         self.plans: list[dict[str, Any]] = plan["plans"]
         self.folders = [self.folder / f"condition-{k}" for k in range(len(self.conditions))]
@@ -66,10 +62,16 @@ class Sweep:
         """One row a finished seed: its condition, the varied settings, the seed and the metrics."""
         import pandas as pd
 
-        return pd.DataFrame([
-            {"condition": k} | {key: _cell(value) for key, value in self.conditions[k].items()} | {"seed": run.seed} | run.metrics
-            for k, stored in enumerate(self.runs) for run in stored.runs
-        ])  # fmt: skip
+        return pd.DataFrame(
+            [
+                {"condition": k}
+                | {key: _cell(value) for key, value in self.conditions[k].items()}
+                | {"seed": run.seed}
+                | run.metrics
+                for k, stored in enumerate(self.runs)
+                for run in stored.runs
+            ]
+        )
 
     def summary(self) -> "pd.DataFrame":
         """For each headline metric and condition: the mean, and its difference from the first condition."""
@@ -82,9 +84,7 @@ class Sweep:
         from enactlab.report.comparison import comparison_page
 
         if (table := self.table()).empty:
-            raise EnactlabError(
-                f"No seed in {self.folder} has finished. Run `enactlab resume {self.folder}`."
-            )
+            raise EnactlabError(f"No seed in {self.folder} has finished. Run `enactlab resume {self.folder}`.")
         write_atomic(self.folder / "results.csv", to_csv(table))
         write_atomic(self.folder / "comparison.csv", to_csv(summary := self.summary()))
         study = self.plans[0]["settings"]["study"]
@@ -127,14 +127,11 @@ def sweep(
     if any(isinstance(each, str) or not isinstance(each, Iterable) for each in vary.values()):
         raise EnactlabError("Give a list of values for each setting to vary.")
     values = {
-        key: [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in each]
-        for key, each in vary.items()
+        key: [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in each] for key, each in vary.items()
     }
     count = math.prod(map(len, values.values())) if values else 0
     if not 1 <= count <= MAX_CONDITIONS or count * seeds > MAX_SEEDS:
-        raise EnactlabError(
-            f"A sweep has from 1 to {MAX_CONDITIONS:,} conditions and up to {MAX_SEEDS:,} runs in all."
-        )
+        raise EnactlabError(f"A sweep has from 1 to {MAX_CONDITIONS:,} conditions and up to {MAX_SEEDS:,} runs in all.")
     conditions = [dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())]
     studies = [load_study(base, condition) for condition in conditions]
     for each in studies:

@@ -8,9 +8,7 @@ from enactlab.search.optimiser import Optimiser
 
 
 class BeerGA(Optimiser):
-    def __init__(
-        self, genomes: np.ndarray, variance: float, elite: float = 0.05, pressure: float = 1.5
-    ) -> None:
+    def __init__(self, genomes: np.ndarray, variance: float, elite: float = 0.05, pressure: float = 1.5) -> None:
         """`pressure` is the number of offspring that the best genome can expect."""
         self.genomes, self.variance, self.pressure = genomes, variance, pressure
         self.elite = math.ceil(elite * len(genomes))

@@ -42,21 +42,15 @@ class CMAES(Optimiser):
         self.mean = self.mean + self.sigma * step  # (42)
 
         # The root is symmetric, so C^(-1/2) y is z.
-        self.sigma_path = (1 - c_sigma) * self.sigma_path + math.sqrt(
-            c_sigma * (2 - c_sigma) * mu
-        ) * self.weights @ z
-        length = math.sqrt(self.sigma_path @ self.sigma_path) / (
-            math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
-        )
+        self.sigma_path = (1 - c_sigma) * self.sigma_path + math.sqrt(c_sigma * (2 - c_sigma) * mu) * self.weights @ z
+        length = math.sqrt(self.sigma_path @ self.sigma_path) / (math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n)))
         self.sigma *= math.exp(c_sigma / self.damping * (length - 1))  # (44)
 
         steady = length / math.sqrt(1 - (1 - c_sigma) ** (2 * self.generation)) < 1.4 + 2 / (n + 1)
         self.path = (1 - c_path) * self.path + steady * math.sqrt(c_path * (2 - c_path) * mu) * step  # (45)
         kept = 1 - self.c_one - self.c_mu + (not steady) * self.c_one * c_path * (2 - c_path)
         self.covariance = (
-            kept * self.covariance
-            + self.c_one * np.outer(self.path, self.path)
-            + self.c_mu * (y.T * self.weights) @ y
+            kept * self.covariance + self.c_one * np.outer(self.path, self.path) + self.c_mu * (y.T * self.weights) @ y
         )  # (47)
 
         # C changes slowly, so its root is renewed only once about a tenth of it is new.

@@ -44,12 +44,9 @@ class Evolution:
         judged_in = judged_in or world
         easier = [world.replace(stage.world) for stage in search.stages]
         self._training = [Objective(each, encoding, score, jobs) for each in (*easier, world)]
-        self._judge, self._fine = (
-            Objective(w, encoding, score, jobs) for w in (judged_in, with_fine_step(judged_in))
-        )
+        self._judge, self._fine = (Objective(w, encoding, score, jobs) for w in (judged_in, with_fine_step(judged_in)))
         self._validation = [
-            each.draw(generator(seed, Draw.VALIDATION), search.validation_trials)
-            for each in (*easier, judged_in)
+            each.draw(generator(seed, Draw.VALIDATION), search.validation_trials) for each in (*easier, judged_in)
         ]
         self.generation, self.restart = 0, -1
         self.champions, self.scores = np.zeros((0, self.encoding.size)), np.zeros(0)
@@ -99,9 +96,7 @@ class Evolution:
 
     def _validate(self, genome: np.ndarray, stage: int) -> np.ndarray:
         objective = self._training[stage] if stage < len(self.search.stages) else self._judge
-        return objective.table(
-            genome[None], self._validation[stage], self.search.validation_trials, self.seed
-        )[0]
+        return objective.table(genome[None], self._validation[stage], self.search.validation_trials, self.seed)[0]
 
     def _consider(self, genome: np.ndarray, scores: np.ndarray) -> float:
         """Rank a genome among the champions. Returns its score, less whatever it owes to the step size."""
@@ -133,13 +128,14 @@ class Evolution:
             [self.generation, self.restart, stage, fitness.mean(), fitness.max(), score, self.best_score]
         )
 
+        left = search.generations - self.generation
         if stage < len(search.stages) and score >= search.stages[stage].until:
             self.stage, self.mark, self.marked_at = stage + 1, -np.inf, self.generation
         elif self.mark == -np.inf or score > self.mark + search.progress * abs(1 - self.mark):
             self.mark, self.marked_at = score, self.generation
-        elif search.patience and self.generation - self.marked_at >= search.patience:
-            if search.generations - self.generation > search.patience:  # else polishing is the better bet
-                self._begin()
+        # With few generations left, polishing is a better bet than a restart.
+        elif search.patience and search.patience <= self.generation - self.marked_at and search.patience < left:
+            self._begin()
 
     _SAVED = ("generation", "restart", "stage", "mark", "marked_at", "champions", "scores", "history")
 

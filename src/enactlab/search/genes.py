@@ -56,9 +56,7 @@ class Encoding:
             if len(gene):
                 self.blocks.append(Block(block.name, gene, block.low, block.high, block.exponential))
         if not 1 <= self.size <= MAX_GENES:
-            raise EnactlabError(
-                f"A search needs from 1 to {MAX_GENES:,} genes, and this brain has {self.size:,}."
-            )
+            raise EnactlabError(f"A search needs from 1 to {MAX_GENES:,} genes, and this brain has {self.size:,}.")
 
     @classmethod
     def of(cls, brain: Brain) -> "Encoding":
@@ -68,9 +66,7 @@ class Encoding:
             if name not in parameters:
                 raise EnactlabError(f"The gene '{name}' is not a parameter. {suggest(name, parameters)}")
             count = np.size(getattr(parameters[name], "values", parameters[name]))
-            blocks.append(
-                Block(name, np.arange(count), np.full(count, float(low)), np.full(count, float(high)))
-            )
+            blocks.append(Block(name, np.arange(count), np.full(count, float(low)), np.full(count, float(high))))
         return cls(brain, blocks)
 
     def decode(self, genomes: np.ndarray) -> dict[str, np.ndarray]:
@@ -87,16 +83,8 @@ class Encoding:
         ours, theirs = self.template.parameters()[name], brain.parameters().get(name)
         if isinstance(ours, Wiring) and isinstance(theirs, Wiring):
             weights = dict(zip(theirs.edges, theirs.values, strict=True))
-            return (
-                np.array([weights.get(e, 0.0) for e in ours.edges])
-                if weights.keys() <= {*ours.edges}
-                else None
-            )
-        return (
-            np.atleast_1d(theirs).astype(float)
-            if theirs is not None and np.size(theirs) == np.size(ours)
-            else None
-        )
+            return np.array([weights.get(e, 0.0) for e in ours.edges]) if weights.keys() <= {*ours.edges} else None
+        return np.atleast_1d(theirs).astype(float) if theirs is not None and np.size(theirs) == np.size(ours) else None
 
     def encode(self, brain: Brain) -> np.ndarray:
         """The genome of a saved agent. Raises `EnactlabError` if no genome gives that agent."""
@@ -117,7 +105,5 @@ class Encoding:
                 )
             else:
                 continue
-            raise EnactlabError(
-                f"The starting agent doesn't fit the search. In {name.lstrip('_')} it {reason}."
-            )
+            raise EnactlabError(f"The starting agent doesn't fit the search. In {name.lstrip('_')} it {reason}.")
         return genome

@@ -17,9 +17,7 @@ def scores_of(result: Result, score: Score | None = None) -> np.ndarray:
         raise EnactlabError(f"{type(result.world).__name__}.outcomes must return a 'score' for each trial.")
     scores = np.asarray(result.outcomes["score"] if score is None else score(result), float)
     if scores.shape != (len(result),):
-        raise EnactlabError(
-            f"A score is one number a trial: expected shape ({len(result)},), got {scores.shape}."
-        )
+        raise EnactlabError(f"A score is one number a trial: expected shape ({len(result)},), got {scores.shape}.")
     return scores
 
 
@@ -32,9 +30,7 @@ def rank_weighted_mean(scores: np.ndarray) -> np.ndarray:
 class Objective:
     """Scores genomes in a world."""
 
-    def __init__(
-        self, world: World, encoding: Encoding, score: Score | None = None, jobs: int | None = None
-    ) -> None:
+    def __init__(self, world: World, encoding: Encoding, score: Score | None = None, jobs: int | None = None) -> None:
         self.world, self.encoding, self.score = world, encoding, score
         self.simulator = Simulator(world, encoding.template, jobs=jobs)
 

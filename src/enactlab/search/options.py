@@ -66,9 +66,7 @@ class Search(Settings):
         if self.population * self.trials > MAX_BATCH:
             raise ValueError(f"population × trials may be at most {MAX_BATCH:,}.")
         if self.method == "microbial" and self.population % (2 * self.demes):
-            raise ValueError(
-                f"the microbial GA needs a population that is a multiple of 2 × demes = {2 * self.demes}."
-            )
+            raise ValueError(f"the microbial GA needs a population that is a multiple of 2 × demes = {2 * self.demes}.")
         return self
 
     def optimiser(

@@ -75,9 +75,7 @@ class SeedRun:
 
 def best_of(runs: list[SeedRun], metric: str) -> SeedRun:
     """The seed to show. Choosing by validation, where there is one, leaves its test score unbiased."""
-    return max(
-        runs, key=lambda run: np.nan_to_num(run.metrics.get("validation", run.metrics[metric]), nan=-np.inf)
-    )
+    return max(runs, key=lambda run: np.nan_to_num(run.metrics.get("validation", run.metrics[metric]), nan=-np.inf))
 
 
 class Study(Settings):

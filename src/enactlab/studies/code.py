@@ -77,9 +77,7 @@ def resolve(reference: str) -> Any:
         raise EnactlabError(f"There is no file {path}.")
     module = _import(path)
     if not hasattr(module, name):
-        raise EnactlabError(
-            f"{file} has no '{name}'. {suggest(name, (n for n in vars(module) if n[0] != '_'))}"
-        )
+        raise EnactlabError(f"{file} has no '{name}'. {suggest(name, (n for n in vars(module) if n[0] != '_'))}")
     return getattr(module, name)
 
 
@@ -95,12 +93,7 @@ def files_of(thing: Any) -> dict[str, tuple[ModuleType, bytes]]:
     module = sys.modules.get(thing.__module__)
     path = Path(getattr(module, "__file__", None) or "/")
     # Running a script again would start its run again.
-    if (
-        module is None
-        or thing.__module__ == "__main__"
-        or "<locals>" in thing.__qualname__
-        or not path.is_file()
-    ):
+    if module is None or thing.__module__ == "__main__" or "<locals>" in thing.__qualname__ or not path.is_file():
         return {}
     return {path.name: (module, path.read_bytes())}
 

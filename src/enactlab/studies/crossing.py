@@ -59,10 +59,7 @@ class FindingEachOther(Evolved):
         from enactlab.analysis.contacts import mutual_share
 
         run.metrics["worst_start"] = float(test["score"].min())
-        few = {
-            name: column[: max(8, min(256, 4_000_000 // self.world.steps))]
-            for name, column in test.trials.items()
-        }
+        few = {name: column[: max(8, min(256, 4_000_000 // self.world.steps))] for name, column in test.trials.items()}
         for suffix, swapped in (("", self.world.swapped), ("_normal", False), ("_swapped", True)):
             if suffix and swapped == self.world.swapped:
                 continue
@@ -85,7 +82,7 @@ class SeekingShadows(FindingEachOther):
 
     world: ShadowSeeking = ShadowSeeking()
     seeding_generations: NonNegativeInt = 2000
-    """Without a `start`: the most generations spent first on set-up 1, to seed the competition. 0 starts from scratch."""
+    """Without a `start`: the most generations of set-up 1 that seed the competition. 0 starts from scratch."""
 
     title: ClassVar = "Perceptual crossing: seeking the other's shadow"
 
@@ -96,10 +93,14 @@ class SeekingShadows(FindingEachOther):
         start = self.start
         if start is None and self.seeding_generations:
             cooperative = FindingEachOther(
-                study="crossing", world=Crossing(**dict(self.world)), brain=self.brain,
-                search=self.search.replace(generations=self.seeding_generations, target=0.87, patience=_SEARCH.patience),
+                study="crossing",
+                world=Crossing(**dict(self.world)),
+                brain=self.brain,
+                search=self.search.replace(
+                    generations=self.seeding_generations, target=0.87, patience=_SEARCH.patience
+                ),
                 training_duration=self.training_duration,
-            )  # fmt: skip
+            )
             yield (seeding := cooperative.evolution(context, self.encoding(), None))
             start = seeding.agents[0]
         yield from self._search_and_prune(context, start, phase=1)
@@ -116,9 +117,7 @@ class Smooth(FindingEachOther):
 
 STANDARD = FindingEachOther(study="crossing")
 SWAPPED = STANDARD.replace({"study": "crossing-swapped", "world.swapped": True})
-SHADOW = SeekingShadows(
-    study="crossing-shadow", search=_SEARCH.replace(generations=600, target=None, patience=None)
-)
+SHADOW = SeekingShadows(study="crossing-shadow", search=_SEARCH.replace(generations=600, target=None, patience=None))
 SMOOTH = Smooth(
     study="crossing-smooth",
     brain=_CIRCUIT.replace(taus=(1, 10), exponential_taus=False, input_weights=None, reverse_motors=True),

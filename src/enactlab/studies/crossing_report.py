@@ -21,18 +21,14 @@ _INPUTS = {"normal": False, "swapped": True}
 
 
 def _add_scores(page: Page, world: Crossing, run: SeedRun, agent: Brain, jobs: int) -> None:
-    published = (
-        None if isinstance(world, SmoothCrossing) else 0.80 if isinstance(world, ShadowSeeking) else 0.87
-    )
+    published = None if isinstance(world, SmoothCrossing) else 0.80 if isinstance(world, ShadowSeeking) else 0.87
     page.table(
         (
             {
                 "inputs": name,
                 "held-out score": run.metrics.get(f"held_out_{name}", run.metrics["held_out"]),
                 "Froese and Di Paolo (2010)": published,
-                "time in mutual crossing": run.metrics.get(
-                    f"mutual_crossing_{name}", run.metrics["mutual_crossing"]
-                ),
+                "time in mutual crossing": run.metrics.get(f"mutual_crossing_{name}", run.metrics["mutual_crossing"]),
             }
             for name in _INPUTS
         ),
@@ -62,9 +58,7 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
         "Up is blue and down red. Open circles are their shadows, bars their static objects, and a glow is a touch.",
     )
     record = simulate(world, agent, shown, record=True, way="exact", jobs=jobs).record
-    trials = {
-        f"{name}: score {float(record['score'][k]):.2f}": record.isel(trial=k) for k, name in enumerate(ranks)
-    }
+    trials = {f"{name}: score {float(record['score'][k]):.2f}": record.isel(trial=k) for k, name in enumerate(ranks)}
     page.figure("space-time", crossing.space_time(world, trials), "Three of the test trials.")
     _add_scores(page, world, run, agent, jobs)
     if isinstance(agent, CTRNN):
@@ -87,12 +81,8 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
 
     page.heading("Live against playback")
     test_tv = double_tv(world, agent, few, jobs)
-    example = int(
-        np.argsort(test_tv["score"].sel(condition="playback").to_numpy())[test_tv.sizes["trial"] // 2]
-    )
-    runs = {
-        str(name): test_tv.sel(condition=name).isel(trial=example) for name in test_tv["condition"].to_numpy()
-    }
+    example = int(np.argsort(test_tv["score"].sel(condition="playback").to_numpy())[test_tv.sizes["trial"] // 2])
+    runs = {str(name): test_tv.sel(condition=name).isel(trial=example) for name in test_tv["condition"].to_numpy()}
     page.figure(
         "playback", crossing.space_time(world, runs, test_tv.attrs["switch"]),
         "The double-TV test. In the shaded time, down either stays live or repeats its own last movements.",
@@ -112,9 +102,7 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
     page.heading("Delay")
     many = {name: column[: 4 * count] for name, column in test.items() if name in inputs}
     delays = np.linspace(0, 2 * (world.sensor_delay or 12.5), 21)
-    scores = {
-        d: mean_of(simulate(world.replace(sensor_delay=d), agent, many, jobs=jobs)["score"]) for d in delays
-    }
+    scores = {d: mean_of(simulate(world.replace(sensor_delay=d), agent, many, jobs=jobs)["score"]) for d in delays}
     page.figure(
         "delay",
         crossing.delay_curve(scores, world.sensor_delay),

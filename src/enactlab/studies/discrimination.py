@@ -53,9 +53,7 @@ class Wiggle(Catching):
 
 # Beer's ±5 for weights and biases stalls near 0.98; twice the range reaches 0.999.
 CIRCUIT = Circuit(weights=(-10, 10), biases=(-10, 10))
-SEARCH = Search(
-    generations=6000, target=0.995, population=32, trials=64, sigma=0.15, patience=125, validate_every=25
-)
+SEARCH = Search(generations=6000, target=0.995, population=32, trials=64, sigma=0.15, patience=125, validate_every=25)
 
 # Telling shape from width takes sensor neurons that respond at close range, and many tries near a good solution.
 SHAPE_CIRCUIT = CIRCUIT.replace(sensor_biases=(-9, -6))

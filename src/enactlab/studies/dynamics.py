@@ -62,13 +62,9 @@ class Dynamics:
                 leading = f"multiplier {abs(each.multipliers[0]):.3g}"
             else:
                 kind, state, value = each.kind, each.state, each.eigenvalues[0]
-                leading = f"{value.real:.3g}" + (
-                    f" ± {abs(value.imag):.3g}i" if abs(value.imag) > 1e-7 else ""
-                )
+                leading = f"{value.real:.3g}" + (f" ± {abs(value.imag):.3g}i" if abs(value.imag) > 1e-7 else "")
             basin = f"{shares[id(each)]:.1%}" if id(each) in shares else ""
-            rows.append(
-                {"kind": kind, "basin": basin, "leading eigenvalue": leading, "state": _numbers(state)}
-            )
+            rows.append({"kind": kind, "basin": basin, "leading eigenvalue": leading, "state": _numbers(state)})
         return rows
 
     def remarks(self) -> list[str]:
@@ -104,9 +100,7 @@ def _trials(study: "Study", agent: Brain) -> "xr.Dataset":
     return record.rename({"brain.y": "y", "brain.outputs": "outputs"})
 
 
-def _add_switching(
-    page: "Page", brain: CTRNN, on: np.ndarray, neurons: Any, trials: "xr.Dataset | None"
-) -> None:
+def _add_switching(page: "Page", brain: CTRNN, on: np.ndarray, neurons: Any, trials: "xr.Dataset | None") -> None:
     from enactlab.report import dynamics as figures
 
     pair = list(main_neurons(brain, neurons))
@@ -154,9 +148,7 @@ def _report(
     if points.doubt:
         page.note("Completeness is not shown", points.doubt, warning=True)
     page.heading("Equilibria and attractors")
-    page.table(
-        rows[:300], "Basin is the share of random states that end there. dynamics.json has every number."
-    )
+    page.table(rows[:300], "Basin is the share of random states that end there. dynamics.json has every number.")
     for remark in found.remarks():
         page.text(remark)
 
@@ -173,9 +165,7 @@ def _report(
         )
     page.heading("Phase portrait")
     portrait = figures.phase_portrait(plane, found.landscape, basins, list(paths))
-    page.figure(
-        "phase-portrait", portrait, caption if brain.size > 1 else "Equilibria lie where the curve is 0."
-    )
+    page.figure("phase-portrait", portrait, caption if brain.size > 1 else "Equilibria lie where the curve is 0.")
     if found.diagram:
         page.heading("Bifurcations")
         drawn = figures.bifurcation_figure(found.diagram, main_neurons(brain, neurons))
@@ -183,12 +173,8 @@ def _report(
     if brain.size > 1 and on.any():
         _add_switching(page, brain, on, neurons, trials)
     if brain.size > 2 and trials is not None:
-        words = [
-            c.values.tolist() for c in trials.coords.values() if c.dtype.kind == "U" and c.dims == ("trial",)
-        ]
-        drawn = figures.components_figure(
-            dynamics.principal_components(trials.outputs), next(iter(words), None)
-        )
+        words = [c.values.tolist() for c in trials.coords.values() if c.dtype.kind == "U" and c.dims == ("trial",)]
+        drawn = figures.components_figure(dynamics.principal_components(trials.outputs), next(iter(words), None))
         page.heading("Principal components")
         page.figure("components", drawn, "The neurons' outputs in real trials. Dots mark the ends.")
     return page

@@ -80,10 +80,7 @@ class Evolved(Study):
             )
         if search.population * encoding.size > 5e7:
             raise EnactlabError("search.population × genes may be at most 50 million.")
-        if (
-            search.population * search.trials * world.steps > 1e11
-            or search.test_trials * self.world.steps > 1e11
-        ):
+        if search.population * search.trials * world.steps > 1e11 or search.test_trials * self.world.steps > 1e11:
             raise EnactlabError(
                 "A generation or the final test would pass the limit of 1e11 steps. Shorten the trials."
             )
@@ -92,9 +89,7 @@ class Evolved(Study):
         if self.start is not None:
             encoding.encode(self.start)
 
-    def evolution(
-        self, context: Context, encoding: Encoding, start: Brain | None, phase: int = 0
-    ) -> Evolution:
+    def evolution(self, context: Context, encoding: Encoding, start: Brain | None, phase: int = 0) -> Evolution:
         return Evolution(
             self.training_world(), encoding, self.search, context.seed, judged_in=self.validation_world(),
             start=None if start is None else encoding.encode(start), score=self.score, jobs=context.jobs, phase=phase,
@@ -126,11 +121,7 @@ class Evolved(Study):
             return {f"{k}/{name}": v for k, each in enumerate(done) for name, v in each.state().items()}
 
         for number, evolution in enumerate(self.phases(context)):
-            saved = {
-                k.partition("/")[2]: v
-                for k, v in (context.restored or {}).items()
-                if k.startswith(f"{number}/")
-            }
+            saved = {k.partition("/")[2]: v for k, v in (context.restored or {}).items() if k.startswith(f"{number}/")}
             if saved:
                 evolution.restore(saved)
             before = sum(each.search.generations for each in done)
@@ -138,7 +129,8 @@ class Evolved(Study):
             while not evolution.finished:
                 evolution.advance()
                 context.checkpoint(state)
-                words = f"generation {evolution.generation}, validation {evolution.best_score:.3f}"
+                words = f"generation {evolution.generation}"
+                words += f", validation {evolution.best_score:.3f}" if len(evolution.scores) else ""
                 context.progress((before + evolution.generation) / self.planned_generations(), words)
 
         agent, *others = done[-1].agents
@@ -163,9 +155,7 @@ class Evolved(Study):
         result = simulate(self.world, agent, trials, way="exact", jobs=context.jobs)
         scores = scores_of(result, self.score)
         few = {name: column[: self.fine_trials] for name, column in trials.items()}
-        fine = scores_of(
-            simulate(with_fine_step(self.world), agent, few, way="exact", jobs=context.jobs), self.score
-        )
+        fine = scores_of(simulate(with_fine_step(self.world), agent, few, way="exact", jobs=context.jobs), self.score)
         check = StepCheck(self.world.dt, float(scores[: len(fine)].mean()), float(fine.mean()))
         held_out = mean_of(scores)
         metrics = {"held_out": held_out.value, "held_out_low": held_out.low, "held_out_high": held_out.high}
@@ -194,8 +184,6 @@ class Evolved(Study):
 CUSTOM = Evolved(
     study="custom",
     world=World(),
-    brain=Circuit(
-        topology="full", neurons=4, symmetric=False, weights=(-10, 10), biases=(-10, 10), taus=(1, 10)
-    ),
+    brain=Circuit(topology="full", neurons=4, symmetric=False, weights=(-10, 10), biases=(-10, 10), taus=(1, 10)),
     search=Search(generations=300, patience=100),
 )

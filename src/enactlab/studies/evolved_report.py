@@ -44,9 +44,7 @@ def _add_summary(page: Page, runs: list[SeedRun]) -> SeedRun:
     ]
     if len(runs) > 1:
         mean = mean_of([run.metrics["held_out"] for run in runs])
-        tiles.append(
-            (f"Mean of {len(runs)} seeds", mean.value, f"95% interval {mean.low:.4f} to {mean.high:.4f}")
-        )
+        tiles.append((f"Mean of {len(runs)} seeds", mean.value, f"95% interval {mean.low:.4f} to {mean.high:.4f}"))
     page.tiles(tiles)
     page.text(
         f"The champion was chosen on validation trials, then scored in float64 on {len(best.data['test.score']):,} "
@@ -65,18 +63,14 @@ def _add_search(page: Page, runs: list[SeedRun], best: SeedRun) -> None:
         page.figure("learning-curve", learning_curve(history, *others), caption)
     if len(runs) > 1:
         scores = {f"seed {run.seed}": _held_out(run) for run in runs}
-        page.figure(
-            "seeds", intervals(scores, "held-out score"), "Each seed's champion, with its 95% interval."
-        )
+        page.figure("seeds", intervals(scores, "held-out score"), "Each seed's champion, with its 95% interval.")
 
 
 def _add_circuit(page: Page, agent: Brain | None) -> None:
     if not isinstance(agent, CTRNN):
         return
     page.heading("Circuit")
-    page.figure(
-        "circuit", circuit_diagram(agent), "Blue connections excite and red ones inhibit; wider is stronger."
-    )
+    page.figure("circuit", circuit_diagram(agent), "Blue connections excite and red ones inhibit; wider is stronger.")
     rows = zip(roles(agent), agent.taus, agent.biases, agent.gains, strict=True)
     page.table(
         {"neuron": i, "role": role, "time constant": tau, "bias": bias, "gain": gain}
@@ -89,9 +83,7 @@ def add_stored(page: Page, runs: list[SeedRun]) -> None:
     if "held_out" not in runs[0].metrics:
         return
     best = _add_summary(page, runs)
-    page.figure(
-        "scores", score_histogram(best.data["test.score"]), "The champion's score in each test trial."
-    )
+    page.figure("scores", score_histogram(best.data["test.score"]), "The champion's score in each test trial.")
     _add_search(page, runs, best)
     with contextlib.suppress(EnactlabError):  # a brain of the author's own can't be read without their code
         _add_circuit(page, best.agent)
@@ -109,14 +101,10 @@ def add_sections(page: Page, study: "Evolved", runs: list[SeedRun], jobs: int) -
 def add_any_behaviour(page: Page, study: "Evolved", run: SeedRun, jobs: int) -> None:
     world, agent = study.world, run.brain
     page.heading("Behaviour")
-    page.replay(
-        scenes(world, agent, 4, jobs), "Four random trials. Bars for the ports span each one's own range."
-    )
+    page.replay(scenes(world, agent, 4, jobs), "Four random trials. Bars for the ports span each one's own range.")
     record = simulate(world, agent, 12, record=True, every=-(-world.steps // 300), jobs=jobs).record
     if any_world.numbers_of(record):
         page.figure("state", any_world.state_traces(record), "The world's state in twelve random trials.")
     if isinstance(agent, CTRNN):
-        page.figure(
-            "neurons", neuron_traces(record, agent, ["trial 0", "trial 1"]), "Sensors and neuron outputs."
-        )
+        page.figure("neurons", neuron_traces(record, agent, ["trial 0", "trial 1"]), "Sensors and neuron outputs.")
     page.figure("scores", score_histogram(run.data["test.score"]), "The champion's score in each test trial.")

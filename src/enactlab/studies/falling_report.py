@@ -19,9 +19,7 @@ def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
     page.heading("Behaviour")
     first = np.arange(world.kinds) * 20
     shown = {name: column[np.concatenate([first + 17, first + 5])] for name, column in grid.items()}
-    page.replay(
-        scenes(world, agent, shown, jobs), "Rays that hit are orange. Bars show each neuron's output."
-    )
+    page.replay(scenes(world, agent, shown, jobs), "Rays that hit are orange. Bars show each neuron's output.")
     record = simulate(world, agent, grid, record=True, every=-(-world.steps // 220), jobs=jobs).record
     page.figure(
         "trajectories",
@@ -40,7 +38,7 @@ def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
             }
             for name, chosen in ((name, kind == name) for name in sorted(set(kind)))
         ),
-        f"Brackets hold 95% intervals. An object counts as caught if it lands within {world.max_separation / 2:g} of the agent.",
+        f"Brackets hold 95% intervals. An object is caught if it lands within {world.max_separation / 2:g}.",
     )
     page.figure("separations", falling.separations(world, test), "Each dot is a test trial.")
     if isinstance(agent, CTRNN):

@@ -17,7 +17,5 @@ class InGymnasium(Evolved):
 STUDY = InGymnasium(
     study="gymnasium",
     brain=CUSTOM.brain.replace(neurons=3, taus=(0.2, 5)),
-    search=Search(
-        generations=40, population=16, trials=2, validation_trials=8, test_trials=50, patience=None
-    ),
+    search=Search(generations=40, population=16, trials=2, validation_trials=8, test_trials=50, patience=None),
 )

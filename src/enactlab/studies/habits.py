@@ -23,9 +23,7 @@ def paper_units(rays: int = 7) -> tuple[Unit, ...]:
     """The five units of the paper's figure 11B (eq. 10 to 12), for a fan of `rays` and one motor."""
 
     def seen(to: str, ray: int, least: float) -> Exit:
-        return Exit(
-            to=to, low=tuple(least * (axis == 1 + ray) for axis in range(1 + rays)), high=(1,) * (1 + rays)
-        )
+        return Exit(to=to, low=tuple(least * (axis == 1 + ray) for axis in range(1 + rays)), high=(1,) * (1 + rays))
 
     def dark(to: str) -> Exit:
         return Exit(to=to, low=(0,) * (1 + rays), high=(1,) + (0,) * rays)
@@ -68,13 +66,9 @@ class Habits(Study):
         if self.start is None:
             return self.brain
         if not isinstance(self.start, ASMNetwork):
-            raise EnactlabError(
-                f"start must be a habit robot (an ASM-network), not a {type(self.start).__name__}."
-            )
+            raise EnactlabError(f"start must be a habit robot (an ASM-network), not a {type(self.start).__name__}.")
         if self.start.units != self.brain.units:
-            raise EnactlabError(
-                "The robot in start has other units or exits than brain.units. Make them the same."
-            )
+            raise EnactlabError("The robot in start has other units or exits than brain.units. Make them the same.")
         return self.brain.model_copy(update={"memory": self.start.memory})
 
     def check(self) -> None:
@@ -107,8 +101,7 @@ class Habits(Study):
         late = np.searchsorted(descents[1:], descents[-1] - 2 * LAST, "right")
         good, bad = successes[-1] - successes[late], failures[-1] - failures[late]
         metrics = {
-            response(world, shape): float(correct(world, caught, shape)[-LAST:].mean())
-            for shape in world.shapes
+            response(world, shape): float(correct(world, caught, shape)[-LAST:].mean()) for shape in world.shapes
         }
         doubts = [
             f"It did not learn the task: {name} is only {metrics[name]:.0%} at the end."

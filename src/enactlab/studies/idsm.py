@@ -58,9 +58,7 @@ class Swaying(Study):
         if max(lesson.strength) > 1:
             raise EnactlabError("lesson.strength may be at most 1, the robot's top speed.")
         if world.duration < (least := 2 * max(lesson.cycles, _CYCLES) * max(lesson.period)):
-            raise EnactlabError(
-                f"world.duration must be at least {least:g}, to leave the robot time on its own."
-            )
+            raise EnactlabError(f"world.duration must be at least {least:g}, to leave the robot time on its own.")
         if world.steps > _MAX_STEPS:
             raise EnactlabError(f"This study may last at most {_MAX_STEPS:,} steps, not {world.steps:,}.")
 
@@ -71,9 +69,7 @@ class Swaying(Study):
             for draw, ends in zip(draws, (lesson.strength, lesson.period, lesson.middle), strict=True)
         )
         led = np.arange(0, lesson.cycles * period, world.dt)
-        robot = self.brain.replace(
-            lead=(0.5 + 0.5 * strength * np.cos(2 * np.pi * led / period))[:, None].tolist()
-        )
+        robot = self.brain.replace(lead=(0.5 + 0.5 * strength * np.cos(2 * np.pi * led / period))[:, None].tolist())
         life = simulate(
             world, robot, {"start": middle}, seed=context.seed, keep_brains=True, jobs=1,
             interventions=[Intervention("world.x", lesson.shove, "add", start=world.duration / 2)],

@@ -68,9 +68,7 @@ def load_study(source: StudySource, overrides: Mapping[str, Any] | None = None) 
     """A study by name, from a TOML file, or as `file.py:MyWorld`, with `overrides` such as `{"world.dt": 0.05}`."""
     overrides = dict(overrides or {})
     if "study" in overrides:
-        raise EnactlabError(
-            "The study's name is not a setting that can be changed. Name the other study instead."
-        )
+        raise EnactlabError("The study's name is not a setting that can be changed. Name the other study instead.")
     if isinstance(source, Study):
         return _changed(source, overrides, Path()) if overrides else source
     if isinstance(source, World):
@@ -90,9 +88,7 @@ def load_study(source: StudySource, overrides: Mapping[str, Any] | None = None) 
 
 
 def _absolute(value: Any) -> Any:
-    names_file = isinstance(value, str | Path) and (
-        ".py:" in str(value) or Path(value).suffix in (".json", ".ns")
-    )
+    names_file = isinstance(value, str | Path) and (".py:" in str(value) or Path(value).suffix in (".json", ".ns"))
     return str(Path(value).expanduser().absolute()) if names_file else value
 
 
@@ -112,23 +108,18 @@ def agent_for(agent: Brain | str | Path, study: Study) -> Brain:
     if isinstance(agent, Brain):
         return agent
     brain, about = read_agent(agent, own=own_brain(study))
-    made_for, now = about.get("world"), settings_of(study)["world"]
-    if about.get("study") == study.study and isinstance(made_for, dict):
-        if changed := [f"world.{k} = {v}" for k, v in made_for.items() if now.get(k, v) != v]:
+    made_for = about.get("world") if about.get("study") == study.study else None
+    if isinstance(made_for, dict):
+        now = settings_of(study)["world"]
+        if changed := [f"world.{key} = {value}" for key, value in made_for.items() if now.get(key, value) != value]:
             warnings.warn(f"The agent was made with other settings: {', '.join(changed)}.", stacklevel=1)
     return brain
 
 
 def settings_of(study: Study) -> dict[str, Any]:
     """Every setting, as JSON can hold it. A user's class is named by its `kind`."""
-    own = {
-        key: part
-        for key in _PARTS
-        if code.is_own(type(part := getattr(study, key, study))) and part is not study
-    }
+    own = {key: part for key in _PARTS if code.is_own(type(part := getattr(study, key, study))) and part is not study}
     settings = study.model_dump(mode="json", exclude=set(own))
     for key, part in own.items():
-        settings[key] = {"kind": code.reference_to(type(part))} | part.model_dump(
-            mode="json", exclude={"kind"}
-        )
+        settings[key] = {"kind": code.reference_to(type(part))} | part.model_dump(mode="json", exclude={"kind"})
     return {key: settings[key] for key in type(study).model_fields}

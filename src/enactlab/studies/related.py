@@ -34,9 +34,7 @@ APERTURE = SizeAndAperture(
 )
 RELATIONAL = Comparing(
     study="relational",
-    brain=Circuit(
-        neurons=3, sensor_neurons=False, symmetric=False, weights=(-16, 16), biases=(-16, 16), taus=(1, 30)
-    ),
+    brain=Circuit(neurons=3, sensor_neurons=False, symmetric=False, weights=(-16, 16), biases=(-16, 16), taus=(1, 30)),
     search=_SEARCH,
 )
 MEMORY = Remembering(study="memory", brain=CIRCUIT.replace(neurons=4, taus=(1, 30)), search=_SEARCH)

@@ -41,9 +41,7 @@ class Aperture(Watcher):
         if anywhere(s.task == 1):
             aside = 0.5 * (s.size + s.wall_length)
             for k in range(len(sensors)):
-                sensors[k] = where(
-                    s.task == 1, maximum(_wall(s, k, x - aside), _wall(s, k, x + aside)), sensors[k]
-                )
+                sensors[k] = where(s.task == 1, maximum(_wall(s, k, x - aside), _wall(s, k, x + aside)), sensors[k])
 
     def trials(self, rng: np.random.Generator, kind: np.ndarray, size: np.ndarray) -> Columns:
         return {"task": np.array(TASKS)[kind], "size": np.interp(size, (0, 1), self.size_range)}

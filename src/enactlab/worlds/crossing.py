@@ -94,9 +94,7 @@ class Crossing(World):
 
     def state(self) -> dict[str, Any]:
         derived = ("_turns", "_stride", "_shadow_reach", "_static_reach", "_first_scored")
-        return {"position": [0.0, 0.0], "touching": [0.0, 0.0], "distance_sum": 0.0} | dict.fromkeys(
-            derived, 0.0
-        )
+        return {"position": [0.0, 0.0], "touching": [0.0, 0.0], "distance_sum": 0.0} | dict.fromkeys(derived, 0.0)
 
     @staticmethod
     def reset(s: View) -> None:
@@ -137,8 +135,7 @@ class Crossing(World):
         side = math.ceil(math.sqrt(count))
         chosen, shift = rng.permutation(side * side)[:count], rng.uniform(0, self.length / side)
         return {
-            name: (starts[chosen] + shift + rng.normal(0, math.sqrt(self.jitter_variance), count))
-            % self.length
+            name: (starts[chosen] + shift + rng.normal(0, math.sqrt(self.jitter_variance), count)) % self.length
             for name, starts in self.grid(side).items()
         }
 
@@ -178,9 +175,7 @@ class ShadowSeeking(Crossing):
 
 def _smooth(s: View, body: int, gap: Number, static: Number) -> Number:
     to_shadow, to_static = _feel(s, body, gap, static)
-    nearest = minimum(
-        where(s.has_shadow != 0.0, to_shadow, np.inf), where(s.has_static != 0.0, to_static, np.inf)
-    )
+    nearest = minimum(where(s.has_shadow != 0.0, to_shadow, np.inf), where(s.has_static != 0.0, to_static, np.inf))
     return sigmoid(s.steepness * (s.half_distance - minimum(_apart(s, gap), nearest)))
 
 

@@ -47,9 +47,7 @@ class Detour(Rewarding):
         return [(self.barrier_x + side * self.barrier_width / 2, self.barrier_y) for side in (-1, 1)]
 
     def state(self) -> dict[str, Any]:
-        return (
-            super().state() | dict.fromkeys(("x", "y", "bumped", "bumps", "path"), 0.0) | {"_noise": Stream()}
-        )
+        return super().state() | dict.fromkeys(("x", "y", "bumped", "bumps", "path"), 0.0) | {"_noise": Stream()}
 
     @staticmethod
     def reset(s: View) -> None:
@@ -98,9 +96,7 @@ class Detour(Rewarding):
     def outcomes(self, s: View) -> Columns:
         """`excess` is the path's length, with what was left to the prey, over that of the shortest path."""
         half, y = 0.5 * s.barrier_width, s.barrier_y
-        in_the_way = (y < PREY_Y) & (
-            abs(s.start_x + (s.prey_x - s.start_x) * y / PREY_Y - s.barrier_x) < half
-        )
+        in_the_way = (y < PREY_Y) & (abs(s.start_x + (s.prey_x - s.start_x) * y / PREY_Y - s.barrier_x) < half)
         round_it = np.minimum(*(
             np.hypot(edge - s.start_x, y) + np.hypot(edge - s.prey_x, PREY_Y - y)
             for edge in (s.barrier_x - half, s.barrier_x + half)

@@ -60,11 +60,7 @@ class Falling(Watcher):
         return super().parameters() | decoy
 
     def state(self) -> dict[str, Any]:
-        return (
-            super().state()
-            | {"_tricked": 0.0}
-            | {name: np.zeros(self.rays) for name in ("_a", "_b", "_seen")}
-        )
+        return super().state() | {"_tricked": 0.0} | {name: np.zeros(self.rays) for name in ("_a", "_b", "_seen")}
 
     @staticmethod
     def derive(s: View) -> None:
@@ -97,9 +93,7 @@ class Falling(Watcher):
         if "width" not in trials:
             table["width"] = self.usual_width(table["shape"])
         if (table["width"] <= 0).any():
-            raise EnactlabError(
-                f"Trial {np.argmax(table['width'] <= 0)} (counting from 0) needs a width above 0."
-            )
+            raise EnactlabError(f"Trial {np.argmax(table['width'] <= 0)} (counting from 0) needs a width above 0.")
         return table
 
     def should_catch(self, trials: View) -> np.ndarray:

@@ -77,9 +77,7 @@ class Grip(Rewarding):
         scene.circle(target_x, target_y, size / 2, TARGET)
         scene.circle(np.where(x < 12, x, np.nan), y, aperture / 2, BODY, fill=False)
         scene.path([(12.5, -12), (12.5, 12)], SOLID, width=0.3)
-        scene.circle(
-            20, 1, 5 * size, TARGET, alpha=np.where(np.hypot(x - target_x, y - target_y) <= 1, 1, 0.15)
-        )
+        scene.circle(20, 1, 5 * size, TARGET, alpha=np.where(np.hypot(x - target_x, y - target_y) <= 1, 1, 0.15))
         left, right = 20 - 5 * aperture, 20 + 5 * aperture
         scene.path([(left, 4), (left, -4), (right, -4), (right, 4)], BODY, width=4)
         scene.path([(20, -4), (20, -9)], BODY, width=4)

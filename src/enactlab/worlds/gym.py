@@ -14,9 +14,7 @@ def _make(name: str) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise EnactlabError(
-            'This needs Gymnasium. In the checkout, run: pip install ".[gymnasium]"'
-        ) from None
+        raise EnactlabError('This needs Gymnasium. In the checkout, run: pip install ".[gymnasium]"') from None
     if ":" in name:  # Gymnasium would import that module, and a settings file must not be able to ask for it
         raise EnactlabError("world.env takes a registered id. Import the package that registers it yourself.")
     try:

@@ -142,9 +142,7 @@ class Returning(World):
     def parameters(self) -> dict[str, Any]:
         ux, uy = np.sin(self.angles), np.cos(self.angles)
         a, b = rays.slants(ux, uy)
-        used = {
-            k: v for k, v in super().parameters().items() if k not in ("duration", "rays", "fan", "descents")
-        }
+        used = {k: v for k, v in super().parameters().items() if k not in ("duration", "rays", "fan", "descents")}
         rules = {
             "_both": len(self.shapes) == 2,
             "_wanted": SHAPES.index(self.catch),
@@ -158,9 +156,7 @@ class Returning(World):
         logged = min(self.descents, FIRST_PATHS + LAST_PATHS)
         return {
             **({} if self.columns else first),
-            **dict.fromkeys(
-                ("object_x", "object_y", "touching", "correct", "done", "_point", "_next_height"), 0.0
-            ),
+            **dict.fromkeys(("object_x", "object_y", "touching", "correct", "done", "_point", "_next_height"), 0.0),
             "x": 0.5 * self.arena,
             "landed": np.zeros(2),
             "stream": Stream(),

@@ -21,9 +21,7 @@ def judge(s: View, won: Number, lost: Number) -> None:
     s._felt += s.success
     s.taken += where(felt, 0.0, 1.0)
     s.success = where(felt | (won & (where(lost, 1.0, 0.0) == 0.0)), 1.0, 0.0)
-    s.done = where(
-        (s._felt > s.sensor_delay + 0.5) | lost | ((s.success == 0.0) & (s.taken >= s.duration)), 1.0, 0.0
-    )
+    s.done = where((s._felt > s.sensor_delay + 0.5) | lost | ((s.success == 0.0) & (s.taken >= s.duration)), 1.0, 0.0)
 
 
 class Rewarding(World):

@@ -127,9 +127,7 @@ class Watcher(World):
         """What reports call each trial's object."""
         return np.where(self.should_catch(trials), "object to catch", "object to avoid")
 
-    def _placed(
-        self, rng: np.random.Generator, kind: np.ndarray, place: np.ndarray, size: np.ndarray
-    ) -> Columns:
+    def _placed(self, rng: np.random.Generator, kind: np.ndarray, place: np.ndarray, size: np.ndarray) -> Columns:
         return {"offset": self.max_offset * place} | self.trials(rng, kind % self.kinds, size)
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
@@ -138,9 +136,7 @@ class Watcher(World):
     def grid(self, offsets: int) -> Columns:
         """Each kind at evenly spaced offsets. Sizes, if they vary, are random but always the same."""
         rng, kind = np.random.default_rng(0), np.repeat(np.arange(self.kinds), offsets)
-        return self._placed(
-            rng, kind, np.tile(np.linspace(-1, 1, offsets), self.kinds), rng.random(len(kind))
-        )
+        return self._placed(rng, kind, np.tile(np.linspace(-1, 1, offsets), self.kinds), rng.random(len(kind)))
 
     def draw_training(self, rng: np.random.Generator, count: int) -> Columns:
         # Trials come in sets that differ in kind alone. Distances from the agent are spread evenly, on random

@@ -53,9 +53,7 @@ class Causality:
         lines = [f"{self.measure}, lag {self.lag}, in {unit}, from row to column:", matrix]
         if np.isfinite(self.p_values[~np.eye(len(self.columns), dtype=bool)]).any():
             p = pd.DataFrame(self.p_values, self.columns, self.columns)
-            lines.append(
-                f"Significant at 5%, corrected for the number of pairs:{'' if self.links else ' none.'}"
-            )
+            lines.append(f"Significant at 5%, corrected for the number of pairs:{'' if self.links else ' none.'}")
             lines += [f"  {a} -> {b}  p = {p.loc[a, b]:.2g}" for a, b in self.links]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
@@ -84,29 +82,21 @@ def _transfer(
 
     rng, rows, stride = np.random.default_rng(0), series.shape[1] - lag, 1
     binned = measure == "te-binned"
-    signals = (
-        [Binned(s, lag, bins) for s in series] if binned else [Continuous(s, lag, k, rng) for s in series]
-    )
+    signals = [Binned(s, lag, bins) for s in series] if binned else [Continuous(s, lag, k, rng) for s in series]
     if surrogates is None:
         surrogates = 199 if binned else 99 if rows <= 1500 else 39
         stride = -(-rows // TESTED_ROWS[measure])
     surrogates = min(surrogates, max(19, rows // (lag + 1) - 1), rows - 1)  # rotations must clear the history
-    replicates = transfer_entropy(
-        series, signals, lag, pairs, surrogates=surrogates, stride=stride, jobs=jobs
-    )
+    replicates = transfer_entropy(series, signals, lag, pairs, surrogates=surrogates, stride=stride, jobs=jobs)
     values = replicates[0] if stride == 1 else transfer_entropy(series, signals, lag, pairs, jobs=jobs)[0]
     if surrogates:
-        notes.append(
-            f"Tested against {surrogates} rotations in time, so no p is below {1 / (surrogates + 1):.2g}."
-        )
+        notes.append(f"Tested against {surrogates} rotations in time, so no p is below {1 / (surrogates + 1):.2g}.")
     if stride > 1:
         notes.append(f"The test used one row in {stride}. --surrogates N uses all, and finds weaker links.")
     if (values < 0).any():
         notes.append("KSG's error has either sign: a negative estimate means no detectable transfer.")
     if binned and 5 * max(int(s.present.max()) + 1 for s in signals) ** (2 * lag + 1) > rows:
-        notes.append(
-            "Few rows for so many states: the values are biased upward, though the test allows for it."
-        )
+        notes.append("Few rows for so many states: the values are biased upward, though the test allows for it.")
     return values, replicates if surrogates else None
 
 
@@ -129,9 +119,7 @@ def causality(
     if not live.all():
         flat = ", ".join(np.array(names)[~live])
         if live.sum() < 2:
-            raise EnactlabError(
-                f"Causality needs two series that vary, and these are constant or empty: {flat}."
-            )
+            raise EnactlabError(f"Causality needs two series that vary, and these are constant or empty: {flat}.")
         notes.append(f"Constant or empty, so they neither give nor receive anything: {flat}.")
         series = series[live]
     asked = np.isin(names, names if targets is None else [str(name) for name in targets])
@@ -144,15 +132,11 @@ def causality(
         own, corrected = p[pairs], holm(p[pairs])
         statistics = dict(zip(np.array(names)[live].tolist(), found.tolist(), strict=True))
         if drifting := ", ".join(np.array(names)[live][~stationary]):
-            notes.append(
-                f"Not shown to be stationary (Dickey-Fuller, 5%): {drifting}. Consider their differences."
-            )
+            notes.append(f"Not shown to be stationary (Dickey-Fuller, 5%): {drifting}. Consider their differences.")
     else:
         jobs = jobs or os.cpu_count() or 1
         values, replicates = _transfer(series, pairs, measure, lag, bins, k, surrogates, jobs, notes)
-        own, corrected = (
-            np.full((2, pairs.sum()), np.nan) if replicates is None else rank_tests(replicates[:, pairs])
-        )
+        own, corrected = np.full((2, pairs.sum()), np.nan) if replicates is None else rank_tests(replicates[:, pairs])
     if np.isnan(values[pairs]).all():
         raise EnactlabError(f"No two series share enough unbroken stretches of {lag + 1} rows.")
 

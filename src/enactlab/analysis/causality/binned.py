@@ -55,9 +55,7 @@ class BinnedTarget:
     def _left(self, x: np.ndarray) -> float:
         sources = int(x.max()) + 1
         if sources * self.states < _DENSE:
-            return _uncertainty(
-                self.known, x.astype(np.uint16, copy=False), sources, self.states, self.levels
-            )
+            return _uncertainty(self.known, x.astype(np.uint16, copy=False), sources, self.states, self.levels)
         joint = _join(x, self.known, self.states)
         with_y, without = (np.unique_counts(codes).counts for codes in (joint, joint // self.levels))
         return entropy_of_counts(with_y) - entropy_of_counts(without)

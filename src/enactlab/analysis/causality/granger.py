@@ -51,9 +51,7 @@ class _Regressions:
         r, rows = np.zeros((len(terms) + 1,) * 2), 0
         for first in range(start, self.n, 8192):
             last = min(first + 8192, self.n)
-            block = np.array(
-                [np.ones(last - first), *(self.series[s, first - d : last - d] for s, d in terms)]
-            )
+            block = np.array([np.ones(last - first), *(self.series[s, first - d : last - d] for s, d in terms)])
             block = block[:, ~np.isnan(block).any(axis=0)]
             r = np.asarray(np.linalg.qr(np.hstack([r.T, block]).T, mode="r"))
             rows += block.shape[1]
@@ -141,11 +139,7 @@ def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray
         plain[i, j] = p_values[i, j]
         if np.isnan(values[i, j]):
             continue
-        if (
-            not stationary[i]
-            or statistics[i] ** 2 + statistics[j] ** 2 < SLOW
-            or min(orders[i], orders[j]) > 3
-        ):
+        if not stationary[i] or statistics[i] ** 2 + statistics[j] ** 2 < SLOW or min(orders[i], orders[j]) > 3:
             p_values[i, j] = _haugh(innovations(i), innovations(j), lag)
         elif orders[j] > lag:
             p_values[i, j] = fits.gain(j, orders[j], i, lag)[1]

@@ -9,9 +9,7 @@ import pandas as pd
 
 from enactlab.errors import EnactlabError, suggest
 
-_CLOCK = re.compile(
-    r"(t|time|timestamp|frames?|index|idx|samples?|step|ms|s|sec|seconds|year)([\W_].*)?", re.I
-)
+_CLOCK = re.compile(r"(t|time|timestamp|frames?|index|idx|samples?|step|ms|s|sec|seconds|year)([\W_].*)?", re.I)
 
 
 def _is_clock(name: object, values: np.ndarray) -> bool:
@@ -36,9 +34,7 @@ def as_series(table: Any, columns: Sequence[Any] | None) -> tuple[list[str], np.
     """The names, the series as (signal, sample) with NaN for gaps, and notes on what was left out."""
     if np.ndim(table) != 2:
         raise EnactlabError("Causality needs a table: one row a sample and one column a series.")
-    given = (
-        table.infer_objects().items() if isinstance(table, pd.DataFrame) else enumerate(np.transpose(table))
-    )
+    given = table.infer_objects().items() if isinstance(table, pd.DataFrame) else enumerate(np.transpose(table))
     found = {str(name): np.asarray(column) for name, column in given}
     if len(found) < np.shape(table)[1]:
         raise EnactlabError("Two columns have the same name.")
@@ -52,13 +48,9 @@ def as_series(table: Any, columns: Sequence[Any] | None) -> tuple[list[str], np.
     else:
         names = list(dict.fromkeys(map(str, columns)))
         if unknown := [name for name in names if name not in numeric]:
-            raise EnactlabError(
-                f"There is no column of numbers named '{unknown[0]}'. {suggest(unknown[0], numeric)}"
-            )
+            raise EnactlabError(f"There is no column of numbers named '{unknown[0]}'. {suggest(unknown[0], numeric)}")
     if len(names) < 2:
-        raise EnactlabError(
-            " ".join([f"Causality needs two series of numbers or more; found {len(names)}.", *notes])
-        )
+        raise EnactlabError(" ".join([f"Causality needs two series of numbers or more; found {len(names)}.", *notes]))
     series = np.array([numeric[name] for name in names], np.float64)
     if not np.isfinite(series).all():
         gaps = ~np.isfinite(series)

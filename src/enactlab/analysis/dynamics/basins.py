@@ -80,9 +80,7 @@ def _settle(
     return labels
 
 
-def landscape(
-    brain: CTRNN, inputs: ArrayLike | None = None, *, starts: int = 500, seed: int = 0
-) -> Landscape:
+def landscape(brain: CTRNN, inputs: ArrayLike | None = None, *, starts: int = 500, seed: int = 0) -> Landscape:
     """The equilibria, the attracting cycles, and each attractor's share of `starts` random states.
 
     The states are uniform in the box that holds every attractor. Cycles are also sought beside unstable

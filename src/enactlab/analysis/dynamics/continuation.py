@@ -148,9 +148,7 @@ def _bifurcations(family: _Family, a: _Point, b: _Point) -> list[tuple[_Point, B
             found.append((point, Bifurcation("hopf", value, state, float(2 * np.pi / frequency))))
         else:
             # Where branches cross, even ∂f/∂z loses rank.
-            crossing = (
-                np.linalg.svd(point.slope, compute_uv=False)[-1] < 1e-3 * np.abs(point.slope[:, -1]).max()
-            )
+            crossing = np.linalg.svd(point.slope, compute_uv=False)[-1] < 1e-3 * np.abs(point.slope[:, -1]).max()
             turns = a.tangent[-1] * b.tangent[-1] < 0
             found.append((point, Bifurcation("fold" if turns and not crossing else "branch", value, state)))
     return sorted(found, key=lambda pair: pair[0].z @ a.tangent)
@@ -212,9 +210,7 @@ class _Tracer:
         return Branch(self.family.value(z[:, -1]), z[:, :-1] / self.family.scale, stable)
 
 
-def continuation(
-    brain: CTRNN, parameter: str, start: float, stop: float, inputs: ArrayLike | None = None
-) -> Diagram:
+def continuation(brain: CTRNN, parameter: str, start: float, stop: float, inputs: ArrayLike | None = None) -> Diagram:
     """The branches of equilibria as `parameter` goes from `start` to `stop`, with their bifurcations.
 
     `parameter` is `input` (every sensor at once), `input[k]`, `taus[i]`, `biases[i]`, `gains[i]`,

@@ -46,9 +46,7 @@ def _return_times(brain: CTRNN, sensors: np.ndarray, start: np.ndarray) -> list[
 
     section.direction, section.terminal = 1, 4  # type: ignore[attr-defined]
     span = (0, _LONGEST * max(brain.taus))
-    path = solve_ivp(
-        lambda _, y: brain.flow(y, sensors), span, start, "LSODA", events=section, rtol=1e-6, atol=1e-8
-    )
+    path = solve_ivp(lambda _, y: brain.flow(y, sensors), span, start, "LSODA", events=section, rtol=1e-6, atol=1e-8)
     close = 0.1 * np.ptp(path.y, axis=1).max()
     returns = zip(path.t_events[0], path.y_events[0], strict=True)
     return [t for t, y in returns if np.abs(y - start).max() < close]
@@ -64,9 +62,7 @@ def _shoot(brain: CTRNN, sensors: np.ndarray, y: np.ndarray, period: float) -> C
         return np.append(brain.flow(z[:n], sensors), jacobian(brain, z[:n]) @ z[n:].reshape(n, n))
 
     for _ in range(10):
-        path = solve_ivp(
-            field, (0, period), np.append(y, np.eye(n)), "DOP853", dense_output=True, rtol=1e-8, atol=1e-8
-        )
+        path = solve_ivp(field, (0, period), np.append(y, np.eye(n)), "DOP853", dense_output=True, rtol=1e-8, atol=1e-8)
         end, monodromy = path.y[:n, -1], path.y[n:, -1].reshape(n, n)
         size, gap = np.ptp(path.y[:n], axis=1).max(), np.abs(end - y).max()
         if size < 1e-3 or gap > 2 * last:  # an equilibrium closes too
@@ -76,9 +72,7 @@ def _shoot(brain: CTRNN, sensors: np.ndarray, y: np.ndarray, period: float) -> C
             multipliers = np.delete(multipliers, np.abs(multipliers - 1).argmin())
             states = path.sol(np.linspace(0, period, _SAMPLES + 1))[:n].T
             return Cycle(float(period), states, multipliers[np.argsort(-np.abs(multipliers))])
-        system = np.block(
-            [[monodromy - np.eye(n), brain.flow(end, sensors)[:, None]], [brain.flow(y, sensors), 0]]
-        )
+        system = np.block([[monodromy - np.eye(n), brain.flow(end, sensors)[:, None]], [brain.flow(y, sensors), 0]])
         step = np.linalg.lstsq(system, np.append(y - end, 0))[0]
         y, period, last = y + step[:n], period + step[n], gap
         if not guess / 2 < period < 2 * guess:

@@ -106,9 +106,7 @@ def equilibria(brain: CTRNN, inputs: ArrayLike | None = None) -> Equilibria:
         if not len(states):
             break
     if not proven.all():
-        doubts.append(
-            "the circuit is at a bifurcation, where a degenerate point may stand for none or several"
-        )
+        doubts.append("the circuit is at a bifurcation, where a degenerate point may stand for none or several")
     order = np.lexsort(states.round(7).T[::-1])
     states = states[order]
     rows = zip(states, brain.outputs(states), spectrum(brain, states), proven[order].tolist(), strict=True)

@@ -58,9 +58,7 @@ def recurrent(brain: CTRNN) -> list[int]:
     return sorted(int(i) for g in loops(brain) for i in g if len(g) > 1 or brain.weights[i][i])
 
 
-def integrate(
-    brain: CTRNN, starts: ArrayLike, times: ArrayLike, inputs: ArrayLike | None = None
-) -> np.ndarray:
+def integrate(brain: CTRNN, starts: ArrayLike, times: ArrayLike, inputs: ArrayLike | None = None) -> np.ndarray:
     """The states at `times` from `starts` at time 0, shaped (..., time, neuron), by adaptive Runge-Kutta."""
     from scipy.integrate import solve_ivp
 

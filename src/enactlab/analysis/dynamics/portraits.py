@@ -23,9 +23,7 @@ def main_neurons(brain: CTRNN, neurons: tuple[int, ...] | None = None) -> tuple[
         return tuple(neurons)
     looped = recurrent(brain)
     strength = np.abs(np.array(brain.weights)[:, looped]).sum(axis=1)
-    ranked = sorted(
-        range(brain.size), key=lambda i: (i not in looped, i not in brain.motor_neurons, -strength[i])
-    )
+    ranked = sorted(range(brain.size), key=lambda i: (i not in looped, i not in brain.motor_neurons, -strength[i]))
     return tuple(sorted(ranked[:2]))
 
 
@@ -58,9 +56,7 @@ def phase_plane(
     import xarray as xr
 
     sensors, chosen = checked_inputs(brain, inputs), main_neurons(brain, neurons)
-    corners = np.vstack(
-        [*reach(brain.weights, drive(brain, sensors)), np.reshape(covering, (-1, brain.size))]
-    )
+    corners = np.vstack([*reach(brain.weights, drive(brain, sensors)), np.reshape(covering, (-1, brain.size))])
     low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
     margin = 0.08 * (high - low) + 0.5
     axes = {f"y{i}": np.linspace(low[i] - margin[i], high[i] + margin[i], size) for i in chosen}
@@ -101,6 +97,4 @@ def principal_components(states: "xr.DataArray", dim: str = "neuron") -> "xr.Dat
     vectors *= np.sign(vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)])[:, None]
     loadings = xr.DataArray(vectors, {"component": np.arange(len(vectors)), dim: states[dim].values})
     explained = ("component", variances / (variances.sum() or 1))
-    return xr.Dataset(
-        {"scores": xr.dot(centred, loadings, dim=dim), "loadings": loadings, "explained": explained}
-    )
+    return xr.Dataset({"scores": xr.dot(centred, loadings, dim=dim), "loadings": loadings, "explained": explained})

@@ -30,17 +30,13 @@ class Roots(NamedTuple):
 class Loop:
     """One group of neurons that all reach each other, with one row of `external` input a case."""
 
-    def __init__(
-        self, weights: np.ndarray, gains: np.ndarray, biases: np.ndarray, external: np.ndarray
-    ) -> None:
+    def __init__(self, weights: np.ndarray, gains: np.ndarray, biases: np.ndarray, external: np.ndarray) -> None:
         self.weights, self.gains, self.biases, self.external = weights, gains, biases, external
         self.n, self.own = len(gains), np.diag(weights)
         self.others = weights - np.diag(self.own)
         self.sway = np.abs(weights).sum(axis=1)
         # A generous bound on the rounding error in f.
-        self.slack = (
-            16 * np.finfo(float).eps * (1 + np.abs(weights).sum(axis=0) + np.abs(external).max(axis=0))
-        )
+        self.slack = 16 * np.finfo(float).eps * (1 + np.abs(weights).sum(axis=0) + np.abs(external).max(axis=0))
         # y - wσ turns where w·g·σ' = 1.
         half = 2 * np.arccosh(np.sqrt(np.maximum(self.own * gains, 4) / 4))
         scale = 1 / np.where(gains == 0, 1, np.abs(gains))
@@ -67,9 +63,7 @@ class Loop:
         net, spread = middle @ self.others + self.external[case], radius @ np.abs(self.others) + self.slack
         # Each term of fᵢ has one variable, so the range of fᵢ is exact.
         turns = [np.clip(turn, low, high) for turn in self.turns]
-        own = np.array(
-            [low - self.own * a, high - self.own * b, *(y - self.own * self.outputs(y) for y in turns)]
-        )
+        own = np.array([low - self.own * a, high - self.own * b, *(y - self.own * self.outputs(y) for y in turns)])
         possible = (own.min(axis=0) <= net + spread) & (own.max(axis=0) >= net - spread)
         net, spread = net + self.own * middle, spread + np.abs(self.own) * radius
         low, high = np.maximum(low, net - spread), np.minimum(high, net + spread)
@@ -82,8 +76,7 @@ class Loop:
         inverse, centre = self._newton(middle, case)
         distance = np.abs(middle + self.biases)
         most, least = (
-            o * (1 - o)
-            for o in (sigmoid(-np.abs(self.gains) * np.maximum(distance + d, 0)) for d in (-radius, radius))
+            o * (1 - o) for o in (sigmoid(-np.abs(self.gains) * np.maximum(distance + d, 0)) for d in (-radius, radius))
         )
         # K = centre + (1 - C·J(box))·(box - middle), where J = Wᵀ·diag(gσ') - 1
         through = inverse @ (self.weights.T * self.gains)
@@ -118,9 +111,7 @@ class Loop:
             after, alive = (high - low).max(axis=1), (low <= high).all(axis=1)
             shrinking, tiny = after < 0.7 * before, before < _SMALLEST
             done = alive & tiny & (single | ~shrinking)
-            found.append(
-                (np.where(single[:, None], centre, (low + high) / 2)[done], case[done], single[done])
-            )
+            found.append((np.where(single[:, None], centre, (low + high) / 2)[done], case[done], single[done]))
             again, cut = alive & ~done & shrinking, alive & ~done & ~shrinking
             for more in (low[again], high[again], case[again]), self._split(low[cut], high[cut], case[cut]):
                 if len(more[0]):

@@ -73,9 +73,7 @@ class _Battery:
             self.done.skipped.append(name)
             return None
         count = min(most or len(subject), trials_for(subject, runs * share))
-        self.last = (
-            subject if count == len(subject) else subject.redrawn(count) if most else subject.head(count)
-        )
+        self.last = subject if count == len(subject) else subject.redrawn(count) if most else subject.head(count)
         self.done.probes[name] = probe(self.last, *arguments, **options)
         return self.done.probes[name]
 
@@ -96,23 +94,11 @@ class _Battery:
         timing = {}
         if swaps := self.run("swap", 44, probes.swap_shape):
             timing = self.find(decision.commitment(subject, swaps)).details
-        if (
-            shapes
-            and subject.has("decoy")
-            and (decoys := self.run("decoy", subject.world.sensors, probes.show_decoy))
-        ):
+        if shapes and subject.has("decoy") and (decoys := self.run("decoy", subject.world.sensors, probes.show_decoy)):
             self.find(decision.deciding_sensors(decoys))
         if subject.neurons and (kicks := self.kicks()):
-            self.find(
-                decision.deciding_neurons(
-                    self.last, kicks, timing.get("time", np.inf) + 0.1 * subject.duration
-                )
-            )
-        if (
-            not self.quick
-            and subject.has("binary")
-            and (binary := self.run("binary", 10, probes.make_binary))
-        ):
+            self.find(decision.deciding_neurons(self.last, kicks, timing.get("time", np.inf) + 0.1 * subject.duration))
+        if not self.quick and subject.has("binary") and (binary := self.run("binary", 10, probes.make_binary)):
             self.find(decision.binary_sensing(self.last, binary))
         if not self.quick and "decoy" in self.done.probes and subject.world.sensors > 1:
             self.gap(timing.get("window", [np.inf])[-1])
@@ -121,15 +107,11 @@ class _Battery:
     def kicks(self) -> Any:
         assert self.subject.neurons
         times = self.subject.times(12 if self.quick else 24)
-        return self.run(
-            "kicks", self.subject.neurons.size * len(times) * len(KICKS), probes.kick_neurons, None, times
-        )
+        return self.run("kicks", self.subject.neurons.size * len(times) * len(KICKS), probes.kick_neurons, None, times)
 
     def gap(self, before: float) -> None:
         """Fitzpatrick's test, on the two sensors that matter most for objects on the right."""
-        right = {
-            name: values[self.subject.trials["offset"] >= 0] for name, values in self.subject.trials.items()
-        }
+        right = {name: values[self.subject.trials["offset"] >= 0] for name, values in self.subject.trials.items()}
         half = decision.sides(self.done.probes["decoy"]).get("the right")
         if half is None or half.flipped.mean("trial").max() < decision.CARRIES:
             return
@@ -160,16 +142,12 @@ class _Battery:
         departures = contacts.query("object == 'static' and stayed == 0")["number"]
         number = int(departures.median()) if len(departures) else 2
         for what in () if self.quick else ("static", "partner"):
-            if resized := self.run(
-                f"resize_{what}", 9 * _RECORDING, probes.resize_before_contact, what, number=number
-            ):
+            if resized := self.run(f"resize_{what}", 9 * _RECORDING, probes.resize_before_contact, what, number=number):
                 self.find(touch.resizing(resized))
 
     def reliance(self, speak: bool) -> None:
         subject, gain = self.subject, 0.0
-        if subject.world.sensors and (
-            blinded := self.run("blind", subject.world.sensors + 1, probes.blind_sensors)
-        ):
+        if subject.world.sensors and (blinded := self.run("blind", subject.world.sensors + 1, probes.blind_sensors)):
             senses = self.find(reliance.reliance_on_sensors(blinded))
             gain = 0.0 if senses.verdict == "none" else senses.effect.value
         edges = np.count_nonzero(subject.brain.weights) if isinstance(subject.brain, CTRNN) else 0
@@ -186,9 +164,7 @@ class _Battery:
     def information(self, speak: bool) -> None:
         subject = self.subject
         varying = [
-            c
-            for c in subject.world.columns
-            if subject.trials[c].ndim == 1 and len(np.unique(subject.trials[c])) > 1
+            c for c in subject.world.columns if subject.trials[c].ndim == 1 and len(np.unique(subject.trials[c])) > 1
         ]
         if contrast := subject.contrast:  # a column that goes with the kind would only repeat it
             varying = [contrast.column, *(name for name in varying if name not in contrast.values)]
@@ -201,9 +177,7 @@ class _Battery:
 
         def probe(sized: Subject) -> Any:
             # Twins are not independent, as the shuffle assumes, so these trials are drawn plainly.
-            record = sized.simulator.run(
-                len(sized), record=names, times=sized.times(40)[1:], seed=subject.seed
-            ).record
+            record = sized.simulator.run(len(sized), record=names, times=sized.times(40)[1:], seed=subject.seed).record
             return information_over_time(record, varying[:3], bins=8 if len(sized) >= 400 else 4)
 
         found = self.run("information", 1, probe, most=1000) if subject.world.steps > 1 else None
@@ -216,9 +190,7 @@ def examine(subject: Subject, *, quick: bool = False) -> Examination:
     if "score" not in subject.baseline:
         raise EnactlabError("Probes measure changes in score, so the world's `outcomes` must have a `score`.")
     if not np.isfinite(subject.baseline["score"]).all():
-        raise EnactlabError(
-            "The agent's score is NaN or infinite in some trials, so there is nothing to compare."
-        )
+        raise EnactlabError("The agent's score is NaN or infinite in some trials, so there is nothing to compare.")
     battery, choosing = _Battery(subject, quick), subject.twinned and "caught" in subject.baseline
     decides = battery.decision() if choosing else True
     if crossing := subject.has("touching", "static_size", "avatar_size"):

@@ -49,9 +49,7 @@ def discrimination(subject: Subject) -> Finding:
         verdict, statement = "none", f"It treats {names[0]} and {names[1]} much alike."
     evidence = f"It catches {rates[0]:.0%} of {names[0]} and {rates[1]:.0%} of {names[1]}."
     details = {"caught": dict(zip(names, rates.tolist(), strict=True))}
-    return Finding(
-        "discrimination", verdict, statement, evidence, "Difference in catch rate", effect, details
-    )
+    return Finding("discrimination", verdict, statement, evidence, "Difference in catch rate", effect, details)
 
 
 def cue(subject: Subject) -> Finding:
@@ -64,9 +62,7 @@ def cue(subject: Subject) -> Finding:
         widths = contrast.values["width"]
     else:
         widths = (
-            usual.min() + np.ptp(usual) * np.array([0.25, 0.75])
-            if np.ptp(usual)
-            else usual[0] * np.array([1, 1.25])
+            usual.min() + np.ptp(usual) * np.array([0.25, 0.75]) if np.ptp(usual) else usual[0] * np.array([1, 1.25])
         )
     caught = _by_twin(subject, probes.sweep_width(subject, widths).caught)  # (width, pair, kind)
     by_width, by_shape = (caught[0] - caught[1]).mean(axis=1), (caught[..., 0] - caught[..., 1]).mean(axis=0)
@@ -97,9 +93,7 @@ def cue(subject: Subject) -> Finding:
     if told:
         evidence += f" Width accounts for {share:.0%} of the two effects."
     effects = {"width_effect": width._asdict(), "shape_effect": shape._asdict(), "width_share": share}
-    return Finding(
-        "cue", verdict, statement, evidence, measure, effect, effects | {"widths": widths, "caught": rates}
-    )
+    return Finding("cue", verdict, statement, evidence, measure, effect, effects | {"widths": widths, "caught": rates})
 
 
 def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
@@ -113,9 +107,7 @@ def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
         evidence = f"Even a swap at the start flips only {told.sum()} of {len(told)} responses."
         return Finding("commitment", "none", "No decision was found to time.", evidence, measure, effect)
     early, middle, late = np.quantile(last[told], [0.1, 0.5, 0.9])
-    by_kind = {
-        str(k): float(np.median(last[told & (swaps.kind == k).values])) for k in np.unique(swaps.kind[told])
-    }
+    by_kind = {str(k): float(np.median(last[told & (swaps.kind == k).values])) for k in np.unique(swaps.kind[told])}
     end = subject.duration
     if np.ptp(list(by_kind.values())) > 0.2 * end:
         each = " and ".join(f"t = {time:.3g} for what start as {kind}" for kind, time in by_kind.items())
@@ -152,8 +144,7 @@ def _carriers(noun: str, by_side: dict[str, list[int]]) -> str:
     if len({tuple(found) for found in by_side.values()}) == 1:
         return listed(noun, next(iter(by_side.values())))
     return ", and by ".join(
-        f"{listed(noun, found) if found else f'no one {noun}'} for objects on {side}"
-        for side, found in by_side.items()
+        f"{listed(noun, found) if found else f'no one {noun}'} for objects on {side}" for side, found in by_side.items()
     )
 
 
@@ -216,12 +207,8 @@ def deciding_neurons(subject: Subject, kicks: xr.Dataset, until: float = np.inf)
         retest = _rescued(probes.kick_neurons(fresh, [int(top.neuron)], [float(top.time)], [-size, size]))
         again += retest[side].values.ravel().tolist() if side in retest else []
     verdict, statement = _localised("neuron", by_side, kicks.sizes["neuron"])
-    places = " and ".join(
-        f"neuron {b['neuron']} at t = {b['time']:.3g} for {side}" for side, b in best.items()
-    )
-    evidence = (
-        f"A single kick of ±{size:g} does most at {places}." if any(again) else f"Kicks went up to ±{size:g}."
-    )
+    places = " and ".join(f"neuron {b['neuron']} at t = {b['time']:.3g} for {side}" for side, b in best.items())
+    evidence = f"A single kick of ±{size:g} does most at {places}." if any(again) else f"Kicks went up to ±{size:g}."
     evidence += f" Kicks after t = {until:.3g} are not counted." if until < subject.duration else ""
     measure = "Share of fresh misses that the best kick turns into catches"
     details = {"neurons": by_side, "kick": size, "most_sensitive": best}

@@ -58,9 +58,7 @@ def reliance_on_neurons(held: xr.Dataset, connections: xr.Dataset | None = None)
     details = {"lesion": held.lesion, "neurons": needed, "loss": losses}
     if connections is not None and needed:
         vital = connections.isel(connection=_needed(connections.loss, losses.max()))
-        evidence += (
-            f" Of {connections.sizes['connection']} connections, {vital.sizes['connection']} are needed."
-        )
+        evidence += f" Of {connections.sizes['connection']} connections, {vital.sizes['connection']} are needed."
         details["connections"] = np.column_stack([vital.source, vital.target])
     effect = mean_of(held.loss.values[losses.argmax()])
     return Finding(
@@ -95,9 +93,7 @@ def noise_tolerance(noisy: xr.Dataset, gain: float) -> Finding:
 
 def knowledge(information: xr.Dataset) -> Finding:
     """When the brain first holds information on the first variable of `information_over_time`."""
-    about = information.isel(
-        about=0, source=[not s.startswith(("sensor", "motor")) for s in information.source.values]
-    )
+    about = information.isel(about=0, source=[not s.startswith(("sensor", "motor")) for s in information.source.values])
     name, count, total = about.about.item(), about.sizes["source"], float(about.entropy)
     excess = (about.information - about.shuffled).where(about.information > about.ceiling, 0.0)
     peak = excess.isel(excess.argmax(...))
@@ -121,6 +117,4 @@ def knowledge(information: xr.Dataset) -> Finding:
     statement = f"From t = {first:.3g}, its state tells of the {name}, in {len(carriers)} of {count} neurons."
     measure = f"Most bits above the shuffle, in {peak.source.item()} at t = {float(peak.time):.3g}"
     evidence += " Information need not be used: kicks and lesions test that."
-    return Finding(
-        "information", "present", statement, evidence, measure, effect, {"from": first, "sources": carriers}
-    )
+    return Finding("information", "present", statement, evidence, measure, effect, {"from": first, "sources": carriers})

@@ -47,9 +47,7 @@ def duration_threshold(contacts: pd.DataFrame) -> Finding:
 
     # A trial's contacts are alike, so the interval resamples whole trials.
     counts = (
-        pd.crosstab(trial[test], 2 * stayed[test] + inside[test])
-        .reindex(columns=range(4), fill_value=0)
-        .to_numpy()
+        pd.crosstab(trial[test], 2 * stayed[test] + inside[test]).reindex(columns=range(4), fill_value=0).to_numpy()
     )
     draws = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), 1000)
     sums = np.vstack([counts.sum(axis=0), draws @ counts]).T
@@ -94,14 +92,10 @@ def resizing(resized: xr.Dataset) -> Finding:
     least, most = int(rates.argmin()), int(rates.argmax())
     effect = rate_difference(stayed.values[most] - stayed.values[least])
     verdict = "controls" if effect.value >= 0.8 else "mixed" if effect.value >= 0.3 else "none"
-    outcome = {"controls": "settles", "mixed": "sways, but does not settle,", "none": "hardly changes"}[
-        verdict
-    ]
+    outcome = {"controls": "settles", "mixed": "sways, but does not settle,", "none": "hardly changes"}[verdict]
     evidence = " ".join(
         f"At size {float(resized.width[k]):g} it stays in {rates[k]:.0%} of trials, scoring {scores[k]:.2f}."
         for k in sorted({least, most})
     )
     details = {"sizes": resized.width.values, "stayed": rates, "score": scores}
-    return Finding(
-        topic, verdict, f"{change} {outcome} whether it stays.", evidence, measure, effect, details
-    )
+    return Finding(topic, verdict, f"{change} {outcome} whether it stays.", evidence, measure, effect, details)

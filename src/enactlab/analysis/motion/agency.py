@@ -21,9 +21,7 @@ def control(scene: Kinematics, motors: ArrayLike, bodies: list[np.ndarray]) -> t
     seen = np.maximum((~np.isnan(velocity)).sum(axis=0), 1)
     velocity = np.nan_to_num(velocity - np.nansum(velocity, axis=0) / seen)
     total = (velocity**2).sum(axis=(0, 2))
-    commands = (commands - commands.mean(axis=0)) / np.where(
-        np.ptp(commands, axis=0), commands.std(axis=0), np.inf
-    )
+    commands = (commands - commands.mean(axis=0)) / np.where(np.ptp(commands, axis=0), commands.std(axis=0), np.inf)
     replicates = []
     for turn in shifts(len(commands), min(100, len(commands) - 1)):  # 101 parts seldom line up with trials
         basis, sizes, _ = np.linalg.svd(commands[(frames + turn) % len(commands)], full_matrices=False)

@@ -99,15 +99,11 @@ def find_bodies(scene: Kinematics, apart: Distances, correlation: np.ndarray) ->
     with np.errstate(all="ignore"):
         stretch = apart.spread / apart.median
         # A few slow swings can match by chance, as two runners' do: weaker evidence must be repeated.
-        steady = (apart.variation < 0.08) | (
-            (apart.variation < 0.3) & ((apart.returns >= 10) | (stretch < 0.02))
-        )
+        steady = (apart.variation < 0.08) | ((apart.variation < 0.3) & ((apart.returns >= 10) | (stretch < 0.02)))
         # A chaser also keeps near its quarry. A link that stretches must show common fate as well.
         sample = scene.acceleration[spaced(len(scene.times), 10_000)]
         together = (correlation > 0.8) & (correlate(sample, sample) > 0.5)
-        joined = (
-            steady & ((stretch < 0.25) | together) & (moving[:, None] | moving | (clear[:, None] & clear))
-        )
+        joined = steady & ((stretch < 0.25) | together) & (moving[:, None] | moving | (clear[:, None] & clear))
         # A pivot stays put while another point circles it, far more exactly than a straight path would.
         pivot = (moved[:, None] < 0.05 * moved) & ~moving[:, None] & moving
         joined |= pivot & (apart.deviation < 0.05 * moved * np.minimum(1, moved / apart.median))
@@ -118,9 +114,7 @@ def find_bodies(scene: Kinematics, apart: Distances, correlation: np.ndarray) ->
     return Grouping(bodies, np.flatnonzero(seen & (labels == -1)), bool((clear | linked)[seen].mean() < 0.5))
 
 
-def skeleton(
-    scene: Kinematics, apart: Distances, body: np.ndarray
-) -> tuple[np.ndarray, list[tuple[int, int]]]:
+def skeleton(scene: Kinematics, apart: Distances, body: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int]]]:
     """A body's points from proximal to distal, and the (parent, child) links of its tree.
 
     The tree takes the steadiest and shortest links. Its root is the slowest point, since each joint adds
@@ -130,10 +124,7 @@ def skeleton(
         return body, []
     among = np.ix_(body, body)
     length = np.nan_to_num(apart.median[among] / scene.spacing, nan=1e6) + 1e-6
-    tree = (
-        minimum_spanning_tree(np.nan_to_num(apart.spread[among]) / scene.spacing + 0.05 * length).toarray()
-        > 0
-    )
+    tree = minimum_spanning_tree(np.nan_to_num(apart.spread[among]) / scene.spacing + 0.05 * length).toarray() > 0
     squares = (scene.velocity[spaced(len(scene.times), 10_000)[:, None], body] ** 2).sum(axis=2)
     count = (~np.isnan(squares)).sum(axis=0)
     speed = np.where(count > 0, np.nansum(squares, axis=0) / np.maximum(count, 1), np.inf)
@@ -148,8 +139,7 @@ def mirror_mismatch(apart: Distances, correlation: np.ndarray, a: np.ndarray, b:
     """How unlike two bodies of as many points are: in inner velocity correlations or proportions, if more."""
     pairs = np.triu_indices(len(a), 1)
     moves, shapes = (
-        np.sort([matrix[np.ix_(body, body)][pairs] for body in (a, b)])
-        for matrix in (correlation, apart.median)
+        np.sort([matrix[np.ix_(body, body)][pairs] for body in (a, b)]) for matrix in (correlation, apart.median)
     )
     shapes = shapes / shapes.mean(axis=1, keepdims=True)
     return float(np.sqrt(np.max([np.mean(np.diff(each, axis=0) ** 2) for each in (moves, shapes)])))

@@ -85,9 +85,7 @@ class Motion:
             shown = "; ".join(f"{a} and {b}" for a, b in self.mirrors[:10])
             lines.append(f"Bodies that mirror each other: {shown}{'; and more' * (len(self.mirrors) > 10)}.")
         if self.graph:
-            lines.append(
-                f"Pushes, strongest first: {'; '.join(f'{a} -> {b}' for a, b, _ in self.graph[:10])}."
-            )
+            lines.append(f"Pushes, strongest first: {'; '.join(f'{a} -> {b}' for a, b, _ in self.graph[:10])}.")
         return lines
 
     def __repr__(self) -> str:
@@ -117,9 +115,7 @@ def _settle(found: Grouping, tracks: Any, names: list[str], notes: list[str]) ->
     elif found.noisy:
         notes.append("Most points move little beyond their jitter, so the bodies are uncertain.")
     if 1 < len(found.still) < len(seen):
-        notes.append(
-            f"{len(found.still)} points don't move. Motion can't tell them apart, so they count as one body."
-        )
+        notes.append(f"{len(found.still)} points don't move. Motion can't tell them apart, so they count as one body.")
     return found
 
 
@@ -166,9 +162,7 @@ def analyse_motion(
         for body, aim, p in zip(bodies, test.from_behind, test.p_values, strict=True)
     ]
     pushed = test.pushed[body_of] & ~still & (body_of >= 0)
-    passive = (
-        pushed & np.array([e["net_push"] > 0 and e["from_behind"] >= FROM_BEHIND for e in evidence])[body_of]
-    )
+    passive = pushed & np.array([e["net_push"] > 0 and e["from_behind"] >= FROM_BEHIND for e in evidence])[body_of]
 
     own = None
     if motors is not None:
@@ -189,9 +183,7 @@ def analyse_motion(
         links=[(points[i], points[j]) for _, links in skeletons for i, j in links],
         still=[points[i] for i in grouping.still],
         own=own,
-        mirrors=[
-            (a, b) for a, b in alike if mirror_mismatch(apart, correlation, bodies[a], bodies[b]) < MIRROR
-        ],
+        mirrors=[(a, b) for a, b in alike if mirror_mismatch(apart, correlation, bodies[a], bodies[b]) < MIRROR],
         graph=_graph(between, pushed, points),
         evidence=evidence,
         notes=notes,

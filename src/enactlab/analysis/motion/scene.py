@@ -59,9 +59,7 @@ class Kinematics:
         if array.shape[:2] == (self.trials, len(self.times) // self.trials):
             array = array.reshape(len(self.times), -1)
         if array.ndim not in (1, 2) or len(array) != len(self.times):
-            raise EnactlabError(
-                f"The {what} are shaped {array.shape}, but there are {len(self.times)} frames."
-            )
+            raise EnactlabError(f"The {what} are shaped {array.shape}, but there are {len(self.times)} frames.")
         return array.reshape(len(array), -1)
 
 

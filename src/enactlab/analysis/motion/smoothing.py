@@ -109,9 +109,7 @@ def fit(
 def best_width(frames: np.ndarray, positions: np.ndarray, labels: np.ndarray) -> float:
     """The window that best predicts a frame from its neighbours, for the typical point."""
     at = spaced(len(frames), max(200, 40_000 // positions.shape[1]))
-    misses = [
-        ((fit(frames, positions, labels, w, at, True)[0] - positions[at]) ** 2).sum(axis=2) for w in WIDTHS
-    ]
+    misses = [((fit(frames, positions, labels, w, at, True)[0] - positions[at]) ** 2).sum(axis=2) for w in WIDTHS]
     errors = np.where(np.isnan(misses[0]), 0, misses).sum(axis=1)
     errors = errors[:, errors.min(axis=0) > 1e-12 * errors.max()]
     return WIDTHS[int(np.log(errors).sum(axis=1).round(6).argmin())]

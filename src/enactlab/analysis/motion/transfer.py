@@ -12,9 +12,7 @@ from enactlab.analysis.motion.scene import distances, kinematics
 from enactlab.errors import EnactlabError
 
 
-def instant_transfer(
-    source: ArrayLike, target: ArrayLike, version: int = 4, epsilon: float = 0.01
-) -> np.ndarray:
+def instant_transfer(source: ArrayLike, target: ArrayLike, version: int = 4, epsilon: float = 0.01) -> np.ndarray:
     """The transfer at each moment between two accelerations scaled to [-1, 1]; 0 where either is missing.
 
     Version 0 is target - source. 1 caps it at the smaller of the two, 2 fades it where either is near zero,

@@ -106,9 +106,7 @@ def lesion_connections(subject: Subject, how: Lesion) -> xr.Dataset:
     drive = brain.parameters()["drive"] + np.eye(brain.size)[target] * carried[:, None]
     cut = weights[source, target] * (1 - np.eye(len(source)))
     result = subject.vary("connection", {"brain.weights": cut, "brain.drive": drive})
-    return result.assign_coords(source=("connection", source), target=("connection", target)).assign_attrs(
-        lesion=how
-    )
+    return result.assign_coords(source=("connection", source), target=("connection", target)).assign_attrs(lesion=how)
 
 
 def add_noise(subject: Subject, levels: ArrayLike = NOISE) -> xr.Dataset:
@@ -127,6 +125,4 @@ def add_noise(subject: Subject, levels: ArrayLike = NOISE) -> xr.Dataset:
             changes.append(Intervention(name, total))
         return changes
 
-    return subject.sweep(design, port=ports, level=levels).assign_coords(
-        spread=("port", list(spread.values()))
-    )
+    return subject.sweep(design, port=ports, level=levels).assign_coords(spread=("port", list(spread.values())))

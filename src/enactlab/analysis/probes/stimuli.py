@@ -30,9 +30,7 @@ def sweep_width(subject: Subject, widths: ArrayLike | None = None) -> xr.Dataset
     """Show every object at each width: by default from half of the narrowest to 1.5 times the widest."""
     subject.need("width")
     usual = subject.trials["width"]
-    return subject.sweep(
-        width=np.linspace(0.5 * usual.min(), 1.5 * usual.max(), 25) if widths is None else widths
-    )
+    return subject.sweep(width=np.linspace(0.5 * usual.min(), 1.5 * usual.max(), 25) if widths is None else widths)
 
 
 def show_decoy(subject: Subject) -> xr.Dataset:
@@ -94,8 +92,6 @@ def vary_gap(
         value = np.where(wanted < real, 0.0, reading[t.trial])
         return [Intervention("sensors", value, "hold", start=start, stop=stop, index=first)]
 
-    result = subject.sweep(
-        design, gap=np.linspace(-0.15, 0.15, 21) * subject.duration if gaps is None else gaps
-    )
+    result = subject.sweep(design, gap=np.linspace(-0.15, 0.15, 21) * subject.duration if gaps is None else gaps)
     labelled = result.where(natural.gap.notnull()).assign_coords(natural_gap=natural.gap)
     return labelled.assign_attrs(first=first, second=second)

@@ -78,9 +78,7 @@ class Subject:
 
     def _use(self, trials: Any, seed: int) -> None:
         drawn = isinstance(trials, int | np.integer)
-        batch, sample = (
-            Batch(self.world, self.simulator.layout, each, seed, {}, False) for each in (trials, 64)
-        )
+        batch, sample = (Batch(self.world, self.simulator.layout, each, seed, {}, False) for each in (trials, 64))
         self.contrast = Contrast.of(self.world, sample.table if drawn else batch.table)
         self.trials: Columns = {"seed": batch.seeds} | batch.table
         self.twinned = drawn and self.contrast is not None
@@ -148,16 +146,12 @@ class Subject:
     def record(self) -> xr.Dataset:
         """The untouched trials' sensors, motors and neurons, at about 200 times after the start."""
         every = max(1, self.world.steps // 200)
-        return self.simulator.run(self.trials, record=self.recordable, every=every).record.isel(
-            time=slice(1, None)
-        )
+        return self.simulator.run(self.trials, record=self.recordable, every=every).record.isel(time=slice(1, None))
 
     def _measures(self, result: Result) -> Columns:
         outcomes = result.outcomes | ({"score": self._score(result)} if self._score else {})
         arrays = {name: np.asarray(values) for name, values in outcomes.items()}
-        measures = {
-            name: a.astype(float) for name, a in arrays.items() if a.ndim == 1 and a.dtype.kind in "biuf"
-        }
+        measures = {name: a.astype(float) for name, a in arrays.items() if a.ndim == 1 and a.dtype.kind in "biuf"}
         if "separation" in measures and "caught" not in measures and hasattr(self.world, "max_separation"):
             measures["caught"] = (measures["separation"] < self.world.max_separation / 2).astype(float)
         return measures
@@ -184,18 +178,12 @@ class Subject:
         is 1 where a catch became a miss or a miss a catch. `measure(record, t)` may add outcomes of its own,
         from the variables named in `record`, at every step.
         """
-        coords = {name: np.atleast_1d(values) for name, values in axes.items()} | {
-            "trial": np.arange(len(self))
-        }
+        coords = {name: np.atleast_1d(values) for name, values in axes.items()} | {"trial": np.arange(len(self))}
         if design is None and (idle := axes.keys() - self.trials.keys()):
-            raise EnactlabError(
-                f"The axis '{min(idle)}' is no trial column, and there is no design to use it."
-            )
+            raise EnactlabError(f"The axis '{min(idle)}' is no trial column, and there is no design to use it.")
         shape = tuple(map(len, coords.values()))
         if not 0 < np.prod(shape, dtype=float) <= MAX_TRIALS:
-            raise EnactlabError(
-                f"A sweep may have from 1 to {MAX_TRIALS:,} runs, not {' × '.join(map(str, shape))}."
-            )
+            raise EnactlabError(f"A sweep may have from 1 to {MAX_TRIALS:,} runs, not {' × '.join(map(str, shape))}.")
         runs, batches = int(np.prod(shape)), []
         recorded = sum(v.size for name in record for v in self.simulator.layout.find(name))
         size = max(1, _BATCH_CELLS // max(64, recorded * self.world.steps))
@@ -203,8 +191,7 @@ class Subject:
             places = np.unravel_index(np.arange(first, min(first + size, runs)), shape)
             grid = {name: values[place] for (name, values), place in zip(coords.items(), places, strict=True)}
             table = {
-                name: grid[name] if name in axes else values[grid["trial"]]
-                for name, values in self.trials.items()
+                name: grid[name] if name in axes else values[grid["trial"]] for name, values in self.trials.items()
             }
             t = SimpleNamespace(**(table | grid))
             result = self.simulator.run(table, interventions=design(t) if design else (), record=record)
@@ -219,16 +206,12 @@ class Subject:
 
     def _labelled(self, coords: Columns, batches: list[Columns]) -> xr.Dataset:
         shape = tuple(map(len, coords.values()))
-        data = {
-            name: np.concatenate([batch[name] for batch in batches]).reshape(shape) for name in batches[0]
-        }
+        data = {name: np.concatenate([batch[name] for batch in batches]).reshape(shape) for name in batches[0]}
         if "score" in data:
             data["loss"] = self.baseline["score"] - data["score"]
         if "caught" in data:
             data["flipped"] = np.abs(self.baseline["caught"] - data["caught"])
-        labels = {
-            k: ("trial", v) for k, v in self.trials.items() if v.ndim == 1 and k not in {*coords, *data}
-        }
+        labels = {k: ("trial", v) for k, v in self.trials.items() if v.ndim == 1 and k not in {*coords, *data}}
         if "caught" in data:
             labels["usually_caught"] = ("trial", self.baseline["caught"] > 0)
         if self.contrast:

@@ -56,9 +56,7 @@ def resize_before_contact(
     subject.need("touching", SIZES[what])
 
     def firsts(table: pd.DataFrame, count: int) -> pd.DataFrame:
-        return (
-            table[table["object"] == what].drop_duplicates("trial").set_index("trial").reindex(range(count))
-        )
+        return table[table["object"] == what].drop_duplicates("trial").set_index("trial").reindex(range(count))
 
     natural = natural_contacts(subject)
     chosen = firsts(natural[natural["number"] == number], len(subject))
@@ -66,9 +64,7 @@ def resize_before_contact(
 
     def measure(record: xr.Dataset, t: Any) -> Columns:
         table = _with_sequels(record)
-        changed = firsts(
-            table[table["start"] + table["duration"] > when[t.trial][table["trial"]]], len(t.trial)
-        )
+        changed = firsts(table[table["start"] + table["duration"] > when[t.trial][table["trial"]]], len(t.trial))
         missed = changed["start"].isna().to_numpy()
         return {name: np.where(missed, 0.0, changed[name].to_numpy(float)) for name in ("duration", "stayed")}
 

@@ -96,9 +96,7 @@ def no_nodes(axes: int, motors: int) -> Nodes:
     return Nodes(*(np.zeros((0, width)) for width in (axes, axes, motors)), *np.zeros((3, 0), int))
 
 
-def lay_out(
-    nodes: list[Nodes], rows: int, classes: int, *, growing: bool, indexed: bool
-) -> dict[str, np.ndarray]:
+def lay_out(nodes: list[Nodes], rows: int, classes: int, *, growing: bool, indexed: bool) -> dict[str, np.ndarray]:
     """The arrays in which a trial holds each unit's newest `rows` nodes. Node n is in row n % rows."""
     nodes = [Nodes(*(column[-rows:] for column in own)) for own in nodes]
     changes = np.zeros((len(nodes), rows, nodes[0].change.shape[1]), np.float32)

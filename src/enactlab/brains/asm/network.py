@@ -129,9 +129,7 @@ class ASMNetwork(Brain):
                 )
         topology.check_fit(self.units, sensors, motors)
         if abs(self.interval / dt - max(1, round(self.interval / dt))) > 1e-6:
-            raise EnactlabError(
-                f"brain.interval = {self.interval:g} must be a multiple of world.dt = {dt:g}."
-            )
+            raise EnactlabError(f"brain.interval = {self.interval:g} must be a multiple of world.dt = {dt:g}.")
         most = MAX_NUMBERS // (len(self.units) * (2 * sensors + 3 * motors + 3))
         if self.capacity > most:
             raise EnactlabError(f"With these units and this body, brain.capacity may be at most {most:,}.")

@@ -44,9 +44,7 @@ def links(units: Sequence[Unit]) -> Iterator[Link]:
         for number, region in enumerate(unit.exits):
             label = f"exit {number} of {unit.name} (to {region.to})"
             if region.to not in names:
-                raise EnactlabError(
-                    f"{label} leads to a unit that doesn't exist. {suggest(region.to, names)}"
-                )
+                raise EnactlabError(f"{label} leads to a unit that doesn't exist. {suggest(region.to, names)}")
             yield Link(source, names.index(region.to), region, label)
 
 

@@ -93,8 +93,4 @@ def find_causes(
     most: int = 3,
 ) -> Causes:  # fmt: skip
     """What took a percept from `now` to `then`, among `commands` shaped (step, motor, delay − 1)."""
-    return (
-        by_similarity(then, commands)
-        if rule == "paper"
-        else by_partial_correlation(now, then, commands, most)
-    )
+    return by_similarity(then, commands) if rule == "paper" else by_partial_correlation(now, then, commands, most)

@@ -41,9 +41,7 @@ def recruit(graph: Graph, goal: Goal, motor: int, origin: Origin) -> None:
         graph.modulate(graph.motors[motor], name)
 
 
-def construct_duals(
-    graph: Graph, troubled: dict[int, Origin], changed: Collection[str], steps: Steps
-) -> None:
+def construct_duals(graph: Graph, troubled: dict[int, Origin], changed: Collection[str], steps: Steps) -> None:
     """Take over the causes of each troubled goal, given by its channel.
 
     At first that is the strongest cause for each goal that shares them, and any that a seed schema drives,
@@ -80,9 +78,7 @@ def _train(graph: Graph, goal: Goal, kept: list[int], steps: Steps, learner: Lea
         graph.channels(goal, "objective"),
     )
     motors = list(duals)
-    judges = [channel] + [
-        k for k in kept if k != channel and set(graph.channels(predictors[k], "cause")) & set(motors)
-    ]
+    judges = [channel] + [k for k in kept if k != channel and set(graph.channels(predictors[k], "cause")) & set(motors)]
     context = sorted({k for judge in judges for k in graph.channels(predictors[judge], "context")})
     percepts = steps.now[np.isfinite(steps.now[:, context]).all(axis=1)]
     percepts = percepts[:: len(percepts) // _SAMPLES + 1]
@@ -90,9 +86,7 @@ def _train(graph: Graph, goal: Goal, kept: list[int], steps: Steps, learner: Lea
         return
     basis = Basis.covering(percepts[:, context])
     features = basis.features(percepts[:, context])  # ∂u/∂W
-    slopes = np.stack(
-        [jacobian(graph, predictors[k], percepts)[:, motors] / predictors[k].reach for k in judges], 1
-    )
+    slopes = np.stack([jacobian(graph, predictors[k], percepts)[:, motors] / predictors[k].reach for k in judges], 1)
     through = (slopes[:, :, :, None] * features[:, None, None, :]).reshape(len(percepts), len(judges), -1)
     flat = through.reshape(-1, through.shape[2])
     effort = np.kron(np.eye(len(motors)), features.T @ features + 1e-3 * np.eye(basis.size))

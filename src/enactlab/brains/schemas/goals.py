@@ -41,16 +41,10 @@ def _usual_distance(errors: np.ndarray, trials: np.ndarray) -> float:
     """The root mean square of the errors in the median trial."""
     heard = np.isfinite(errors)
     trial = np.unique(trials[heard], return_inverse=True)[1]
-    return (
-        np.sqrt(np.median(np.bincount(trial, errors[heard] ** 2) / np.bincount(trial)))
-        if heard.any()
-        else np.nan
-    )
+    return np.sqrt(np.median(np.bincount(trial, errors[heard] ** 2) / np.bincount(trial))) if heard.any() else np.nan
 
 
-def _context(
-    errors: np.ndarray, nearer: np.ndarray, steps: Steps, rewarded: Steps, reach: float
-) -> list[int]:
+def _context(errors: np.ndarray, nearer: np.ndarray, steps: Steps, rewarded: Steps, reach: float) -> list[int]:
     """The percepts that come and go, but are there while the goal is approached and when it is reached."""
     approach = errors - nearer > 0.25 * reach
     if not approach.any():
@@ -68,9 +62,7 @@ def tune_goals(graph: Graph, steps: Steps, rewarded: Steps, learner: Learner, tr
     steps = steps[np.isin(steps.trial, rewarded.trial) & (steps.exploring == 0)]
     predictors, existing, states = graph.predictors(), main_goals(graph), rewarded.then
     heard = np.flatnonzero(np.isfinite(states).all(axis=0)).tolist()
-    sources = {
-        k: states[:, k] for k in heard if k not in predictors and k not in existing and states[:, k].std() > 0
-    }
+    sources = {k: states[:, k] for k in heard if k not in predictors and k not in existing and states[:, k].std() > 0}
     for channel in (k for k in heard if k in predictors):
         old, predictor, percept = existing.get(channel), predictors[channel], graph.percepts[channel]
         scatter, offset, slopes = _line(states[:, channel], sources)

@@ -29,9 +29,7 @@ class State:
     foresight: bool = True
 
     def copy(self) -> "State":
-        return State(
-            self.outputs[:], self.activations[:], self.past, self.sensors, self.subgoal, self.foresight
-        )
+        return State(self.outputs[:], self.activations[:], self.past, self.sensors, self.subgoal, self.foresight)
 
 
 Ports = Mapping[str, Sequence[int]]

@@ -31,9 +31,7 @@ def regress(design: np.ndarray, target: np.ndarray, ridge: float = 1e-9) -> tupl
 def standardised(percepts: np.ndarray) -> dict[int, np.ndarray]:
     """Each percept that varies and is never silent, with mean 0 and variance 1, by channel."""
     spread = percepts.std(axis=0)
-    return {
-        k: (percepts[:, k] - percepts[:, k].mean()) / spread[k] for k in np.flatnonzero(spread > 0).tolist()
-    }
+    return {k: (percepts[:, k] - percepts[:, k].mean()) / spread[k] for k in np.flatnonzero(spread > 0).tolist()}
 
 
 class Basis(Settings):

@@ -61,13 +61,9 @@ class Mind:
         if self.agent.learning:
             self._log.append([outputs[i] for i, _ in self.network.percepts + motors])
             self._log[-1] += [self.exploring, reward - discomfort]
-            if (
-                len(self._log) > 4 * self.learner.memory
-            ):  # a very long trial is known by its start and its end
+            if len(self._log) > 4 * self.learner.memory:  # a very long trial is known by its start and its end
                 del self._log[self.learner.memory : 2 * self.learner.memory]
-                self._log[self.learner.memory][: len(self.network.percepts)] = [SILENT] * len(
-                    self.network.percepts
-                )
+                self._log[self.learner.memory][: len(self.network.percepts)] = [SILENT] * len(self.network.percepts)
 
     def unmet_now(self) -> list[str]:
         aims = self.planner.pursued(self.state)

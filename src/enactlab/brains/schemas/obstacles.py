@@ -112,11 +112,7 @@ def _add_subgoal(graph: Graph, obstacle: Obstacle, way: Exit, value: float, step
         value=value,
         bias=-1.0,
     )
-    reason = (
-        f"no step was blocked with {where} 0"
-        if way.guessed
-        else f"the way was free with {where} {way.safe:.2g}"
-    )
+    reason = f"no step was blocked with {where} 0" if way.guessed else f"the way was free with {where} {way.safe:.2g}"
     support = motivation(graph, value) | {obstacle.name: 1.0}
     graph.put(subgoal, Origin(trial=trial, reason=reason), {"objective": [percept]}, support)
     helper = causes_by_strength(graph, channel, steps)[0]

@@ -35,12 +35,8 @@ class Planner:
         self.obstacles: list[tuple[Obstacle, int, int, int, list[Aim]]] = []
         for obstacle in graph.of(Obstacle):
             ports = network.ports(obstacle)
-            exits = [
-                a for a in self.aims if a.goal.side and obstacle.name in graph.support.get(a.goal.name, ())
-            ]
-            self.obstacles.append(
-                (obstacle, network.index[obstacle.name], ports["gate"][0], ports["cause"][0], exits)
-            )
+            exits = [a for a in self.aims if a.goal.side and obstacle.name in graph.support.get(a.goal.name, ())]
+            self.obstacles.append((obstacle, network.index[obstacle.name], ports["gate"][0], ports["cause"][0], exits))
 
     def pursued(self, state: State) -> list[Aim]:
         return [aim for aim in self.aims if state.activations[aim.me] and not isnan(aim.error(state))]

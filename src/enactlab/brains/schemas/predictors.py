@@ -19,9 +19,7 @@ _MOST_CONTEXTS = 4
 def _ordinary(residuals: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """The rows that are no outliers, judged by those in which something was commanded."""
     sizes = np.abs(residuals)
-    return (
-        sizes <= 6 * np.median(sizes[np.abs(inputs).sum(axis=1) >= np.abs(inputs).sum(axis=1).mean()]) + 1e-9
-    )
+    return sizes <= 6 * np.median(sizes[np.abs(inputs).sum(axis=1) >= np.abs(inputs).sum(axis=1).mean()]) + 1e-9
 
 
 def _design(own: np.ndarray, inputs: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -44,8 +42,7 @@ def _contexts(own: np.ndarray, change: np.ndarray, inputs: np.ndarray, percepts:
     error = first = misfit(features)
     while free and len(chosen) < _MOST_CONTEXTS and len(own) > 5 * inputs.shape[1] * (features.shape[1] + 6):
         trials = {
-            k: np.column_stack([features, z[k], z[k] * z[k] * z[k], *(z[k] * z[j] for j in (*chosen, k))])
-            for k in free
+            k: np.column_stack([features, z[k], z[k] * z[k] * z[k], *(z[k] * z[j] for j in (*chosen, k))]) for k in free
         }
         errors = {k: misfit(f) for k, f in trials.items()}
         best = min(errors, key=lambda k: errors[k])
@@ -163,9 +160,7 @@ def tune_predictors(
             continue
         predictor, name = None, f"predict {percept}"
         if causes:
-            predictor, kept, context = _fit(
-                name, channel, steps[rows], commands[rows], causes, learner.nonlinear
-            )
+            predictor, kept, context = _fit(name, channel, steps[rows], commands[rows], causes, learner.nonlinear)
         if predictor is None:
             if old:
                 graph.remove(old.name)

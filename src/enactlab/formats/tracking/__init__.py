@@ -33,9 +33,7 @@ def read_motors(path: str | Path) -> np.ndarray:
     return table.drop(columns=clock_columns(list(table))).select_dtypes("number").to_numpy()
 
 
-def read_tracks(
-    path: str | Path, *, columns: Sequence[str] | None = None, confidence: float = 0.3
-) -> xr.DataArray:
+def read_tracks(path: str | Path, *, columns: Sequence[str] | None = None, confidence: float = 0.3) -> xr.DataArray:
     """Positions over (time, point, axis), NaN where missing, with the attributes `format` and `notes`.
 
     `columns` names a table's columns in order, in place of its header; "_" skips one.
@@ -51,7 +49,5 @@ def read_tracks(
         raise EnactlabError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
     axes = list("xyz")[: tracks.positions.shape[2]]
     labels = {"time": tracks.times, "point": distinct(tracks.names), "axis": axes}
-    found = xr.DataArray(
-        tracks.positions, labels, list(labels), attrs={"format": tracks.kind, "notes": tracks.notes}
-    )
+    found = xr.DataArray(tracks.positions, labels, list(labels), attrs={"format": tracks.kind, "notes": tracks.notes})
     return found.assign_coords(individual=("point", tracks.individuals)) if tracks.individuals else found

@@ -78,7 +78,5 @@ def read_c3d(path: Path) -> Tracks:
     times = np.arange(len(positions)) / (file["header"]["points"]["frame_rate"] or 1.0)
     tracks = Tracks("C3D", [names[i] for i in kept], times, np.ascontiguousarray(positions[:, kept]))
     if len(times) < promised:
-        tracks.notes.append(
-            f"The header claims {promised} frames; the file has {len(times)}, which were loaded."
-        )
+        tracks.notes.append(f"The header claims {promised} frames; the file has {len(times)}, which were loaded.")
     return tracks

@@ -35,19 +35,13 @@ def read_deeplabcut(layout: Layout) -> Tracks:
                 raise EnactlabError(f"Its header gives '{':'.join(key)}' two columns for {coord}.")
     lacking = [":".join(key) for key, found in points.items() if not {"x", "y"} <= set(found)]
     if lacking or not points:
-        raise EnactlabError(
-            f"Its DeepLabCut header lacks an x or a y for {', '.join(lacking) or 'every point'}."
-        )
+        raise EnactlabError(f"Its DeepLabCut header lacks an x or a y for {', '.join(lacking) or 'every point'}.")
     cells = read_cells(layout, max(line for line, _ in rows) + 1, len(coords))
     if cells.iloc[:, len(coords) :].notna().any(axis=None):
-        raise EnactlabError(
-            "Its rows have more values than its header. Are commas both separator and decimal mark?"
-        )
+        raise EnactlabError("Its rows have more values than its header. Are commas both separator and decimal mark?")
 
     def gather(*wanted: str) -> np.ndarray:
-        return _gather(
-            cells, layout, [[found.get(coord, -1) for coord in wanted] for found in points.values()]
-        )
+        return _gather(cells, layout, [[found.get(coord, -1) for coord in wanted] for found in points.values()])
 
     # Files of labelled images have paths where others have frame numbers.
     frames = to_numbers(cells[0], layout, 1) if is_numeric(cells[0]) else np.arange(len(cells), dtype=float)
@@ -55,9 +49,7 @@ def read_deeplabcut(layout: Layout) -> Tracks:
     names = [":".join(key) for key in points]
     # The individual "single" holds the objects that belong to no animal.
     owners = [":".join(key) if key[0] == "single" else key[0] for key in points] if len(labels) > 1 else None
-    return Tracks(
-        "DeepLabCut", names, frames, gather(*axes), gather("likelihood")[..., 0], individuals=owners
-    )
+    return Tracks("DeepLabCut", names, frames, gather(*axes), gather("likelihood")[..., 0], individuals=owners)
 
 
 def read_trc(layout: Layout, place: int) -> Tracks:
@@ -69,9 +61,7 @@ def read_trc(layout: Layout, place: int) -> Tracks:
     start = next((n for n, row in layout.rows[place + 1 :] if is_number(row[0])), layout.rows[-1][0] + 1)
     cells = read_cells(layout, start, 2 + 3 * len(names))
     if cells.iloc[:, 2 + 3 * len(names) :].notna().any(axis=None):
-        raise EnactlabError(
-            f"Its rows have more values than the {len(names)} markers named on line {line} need."
-        )
+        raise EnactlabError(f"Its rows have more values than the {len(names)} markers named on line {line} need.")
     positions = _gather(cells, layout, [[2 + 3 * i, 3 + 3 * i, 4 + 3 * i] for i in range(len(names))])
     frames, times = (to_numbers(cells[i], layout, header[i]) for i in (0, 1))
     if len(times) > 1 and np.ptp(np.diff(frames)) == 0 and np.diff(frames)[0] > 0:
@@ -81,7 +71,5 @@ def read_trc(layout: Layout, place: int) -> Tracks:
     if (row := find_row(layout, "datarate")) is not None and row + 1 < place:
         claimed = "".join(layout.rows[row + 1][1][2:3])
         if claimed.isdecimal() and int(claimed) != len(cells):
-            tracks.notes.append(
-                f"The header claims {claimed} frames; the file has {len(cells)}, which were loaded."
-            )
+            tracks.notes.append(f"The header claims {claimed} frames; the file has {len(cells)}, which were loaded.")
     return tracks

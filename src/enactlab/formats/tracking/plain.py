@@ -32,9 +32,7 @@ Points = dict[str, dict[str, str]]
 
 
 def _named(columns: Sequence[object], pattern: str) -> list[str]:
-    words = {
-        name: re.sub(r"[\W_]", "", re.sub(_UNITS, "", name)) for name in columns if isinstance(name, str)
-    }
+    words = {name: re.sub(r"[\W_]", "", re.sub(_UNITS, "", name)) for name in columns if isinstance(name, str)}
     return [name for name, word in words.items() if re.fullmatch(pattern, word, re.IGNORECASE)]
 
 
@@ -51,14 +49,10 @@ def _points(columns: Sequence[object]) -> Points:
             if axis not in points.get(spelling.setdefault(name.lower(), name), ()):
                 name = spelling[name.lower()]  # Nose_X goes with nose_y
             if points.setdefault(name, {}).setdefault(axis, column) != column:
-                raise EnactlabError(
-                    f"Both '{points[name][axis]}' and '{column}' could be the {axis} of one point."
-                )
+                raise EnactlabError(f"Both '{points[name][axis]}' and '{column}' could be the {axis} of one point.")
     if {"x", "y"} <= set(points.get("", ())):
         return {"": points[""]}  # beside a bare x and y, speed_x and the like are not positions
-    points = {
-        n: p for n, p in points.items() if not re.search(r"(?i)(^|[\W_])(v|vel|velocity|speed|acc|accel)$", n)
-    }
+    points = {n: p for n, p in points.items() if not re.search(r"(?i)(^|[\W_])(v|vel|velocity|speed|acc|accel)$", n)}
     for found in points.values():
         if len(have := {"x", "y"} & set(found)) == 1:
             raise EnactlabError(
@@ -76,9 +70,7 @@ def _clock(column: pd.Series, layout: Layout) -> np.ndarray:
     elapsed = stamps - stamps.min() if stamps.notna().any() else pd.to_timedelta(column, errors="coerce")
     if elapsed.isna().any():
         line = elapsed.isna().idxmax()
-        raise EnactlabError(
-            f"Line {line}: the time '{column[line]:.40}' is not a number, h:mm:ss or an ISO date."
-        )
+        raise EnactlabError(f"Line {line}: the time '{column[line]:.40}' is not a number, h:mm:ss or an ISO date.")
     return elapsed.dt.total_seconds().to_numpy()
 
 
@@ -87,9 +79,7 @@ def _end_to_end(times: np.ndarray, trials: pd.Series, notes: list[str]) -> np.nd
     codes, found = pd.factorize(trials, use_na_sentinel=False)
     if len(found) < 2 or np.ptp(times) == 0:
         return times
-    notes.append(
-        f"Its {len(found)} values of '{trials.name}' are taken as separate trials of the same points."
-    )
+    notes.append(f"Its {len(found)} values of '{trials.name}' are taken as separate trials of the same points.")
     return times + codes * (2 * np.ptp(times) + 1000 * np.median(np.diff(np.unique(times))))
 
 
@@ -104,10 +94,7 @@ def _entities(cells: pd.DataFrame, times: np.ndarray, taken: list[str], long: bo
         )
 
     usual = [
-        name
-        for pattern in _ENTITY
-        for name in _named(list(cells), pattern)
-        if cells[name].nunique() <= len(cells) / 2
+        name for pattern in _ENTITY for name in _named(list(cells), pattern) if cells[name].nunique() <= len(cells) / 2
     ]
     if separate([]):
         return [name for name in usual if long or cells[name].nunique() > 1][:1]
@@ -138,9 +125,7 @@ def _synchronise(times: np.ndarray, who: np.ndarray, values: np.ndarray) -> tupl
     return grid, table
 
 
-def _spread(
-    times: np.ndarray, who: np.ndarray, values: np.ndarray, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
+def _spread(times: np.ndarray, who: np.ndarray, values: np.ndarray, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Rows as a table of (time, entity, point, axis)."""
     frame, clock = pd.factorize(times, sort=True)
     order = np.argsort(frame, kind="stable") if len(times) < 1.5 * len(clock) else np.arange(0)
@@ -164,9 +149,7 @@ def _owners(keys: pd.DataFrame, times: np.ndarray) -> tuple[np.ndarray, list[str
     who = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
     firsts = keys.iloc[np.unique(who, return_index=True)[1]].fillna(np.nan)
     names = np.array([":".join(map(_word, row)) for row in firsts.itertuples(index=False)])
-    same, distinct = pd.factorize(
-        np.array([unicodedata.normalize("NFKC", name).casefold() for name in names])
-    )
+    same, distinct = pd.factorize(np.array([unicodedata.normalize("NFKC", name).casefold() for name in names]))
     if len(distinct) < len(names) and not pd.DataFrame({0: times, 1: same[who]}).duplicated().any():
         return same[who], names[np.unique(same, return_index=True)[1]].tolist()
     return who, names.tolist()
@@ -183,14 +166,10 @@ def read_plain(layout: Layout, columns: Sequence[str] | None) -> Tracks:
         cells = cells.iloc[:, : len(columns)]
         cells = label(cells, ["" if name.strip() in "_-" else name.strip() for name in columns], layout.path)
     elif header is None:
-        raise EnactlabError(
-            f"It has {cells.shape[1]} columns and no header to say which are positions. {_HOW}"
-        )
+        raise EnactlabError(f"It has {cells.shape[1]} columns and no header to say which are positions. {_HOW}")
     if not (points := _points(list(cells))):
         shown = ", ".join(map(str, cells.columns[:8]))
-        raise EnactlabError(
-            f"No columns are named x and y, or name_x and name_y, among: {shown:.200}. {_HOW}"
-        )
+        raise EnactlabError(f"No columns are named x and y, or name_x and name_y, among: {shown:.200}. {_HOW}")
     notes: list[str] = []
     long = len(points) == 1
     frames, stamps = _named(list(cells), _FRAME), _named(list(cells), _TIME)

@@ -63,11 +63,7 @@ def tidy(tracks: Tracks, confidence: float) -> None:
     if not tracks.positions.size:
         raise EnactlabError("It holds no tracked points.")
     if tracks.positions.shape[2] == 3:
-        flat = [
-            not np.isfinite(p[:, 2]).any()
-            for p in tracks.positions.swapaxes(0, 1)
-            if np.isfinite(p[:, 0]).any()
-        ]
+        flat = [not np.isfinite(p[:, 2]).any() for p in tracks.positions.swapaxes(0, 1) if np.isfinite(p[:, 0]).any()]
         if any(flat):
             tracks.positions = tracks.positions[..., :2].copy()
             tracks.notes += [] if all(flat) else ["Only some points have a z, so all are taken as 2-D."]
@@ -93,13 +89,9 @@ def tidy(tracks: Tracks, confidence: float) -> None:
             doubted += (where := (tracks.confidence[:, point] < confidence) & ~np.isnan(track[:, 0])).sum()
             track[where] = np.nan
     if marked:
-        tracks.notes.append(
-            f"{marked:,} positions were stored as zeros or a like placeholder, and count as missing."
-        )
+        tracks.notes.append(f"{marked:,} positions were stored as zeros or a like placeholder, and count as missing.")
     if doubted:
-        tracks.notes.append(
-            f"{doubted:,} positions have a confidence below {confidence:g}, and count as missing."
-        )
+        tracks.notes.append(f"{doubted:,} positions have a confidence below {confidence:g}, and count as missing.")
     if np.isnan(tracks.positions[..., 0]).all():
         raise EnactlabError(
             " ".join(["Every position is missing.", *tracks.notes, "See --confidence." if doubted else ""])

@@ -47,18 +47,14 @@ def reaches(ours: Estimate, target: float, floor: float) -> Judgement:
     """For a published score. `floor` is the level below which the effect itself is missing."""
     best, worst = (ours.high, ours.low) if ours.n > 1 else (ours.value, ours.value)
     verdict: Verdict = "fails" if not worst > floor else "holds" if best >= target else "differs"
-    return Judgement(
-        verdict, f"Fails unless the interval is above {floor:g}; holds if it reaches {target:g}."
-    )
+    return Judgement(verdict, f"Fails unless the interval is above {floor:g}; holds if it reaches {target:g}.")
 
 
 def near(ours: Estimate, target: float, tolerance: float, slack: float) -> Judgement:
     """For a published value that may be missed on either side."""
     gap = abs(ours.value - target) if ours.n < 2 else max(ours.low - target, target - ours.high, 0.0)
     verdict: Verdict = "holds" if gap <= tolerance else "differs" if gap <= slack else "fails"
-    return Judgement(
-        verdict, f"Holds if the interval is within {tolerance:g} of {target:g}; fails past {slack:g}."
-    )
+    return Judgement(verdict, f"Holds if the interval is within {tolerance:g} of {target:g}; fails past {slack:g}.")
 
 
 def decided(rule: str, *, holds: object, differs: object = False) -> Judgement:

@@ -40,9 +40,7 @@ def _of_agents(claim: str, published: str, true_of: Sequence[bool], test: str, d
 
 
 def _scores(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
-    score, worst, swapped = (
-        mean_of(_metric(runs, name)) for name in ("held_out", "worst_start", "held_out_swapped")
-    )
+    score, worst, swapped = (mean_of(_metric(runs, name)) for name in ("held_out", "worst_start", "held_out_swapped"))
     yield Claim(
         "Three-neuron agents find each other from starts all round the ring",
         "0.87",
@@ -68,19 +66,14 @@ def _scores(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
     )
     blind = [Intervention("sensors", 0.0, "hold")]
     numb = mean_of(
-        [
-            simulate(study.world, run.brain, 512, interventions=blind, jobs=lab.jobs)["score"].mean()
-            for run in runs
-        ]
+        [simulate(study.world, run.brain, 512, interventions=blind, jobs=lab.jobs)["score"].mean() for run in runs]
     )
     yield Claim("Agents that feel nothing score one half", "0.5", str(numb), near(numb, 0.5, 0.02, 0.1))
 
 
 def _delay(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
     def score(run: SeedRun, delay: float) -> float:
-        return float(
-            simulate(study.world.replace(sensor_delay=delay), run.brain, 1024, jobs=lab.jobs)["score"].mean()
-        )
+        return float(simulate(study.world.replace(sensor_delay=delay), run.brain, 1024, jobs=lab.jobs)["score"].mean())
 
     own, close, short = (np.array([score(run, delay) for run in runs]) for delay in (25, 24.5, 15))
     yield _of_agents(
@@ -120,9 +113,15 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
         ]
     )
     yield Claim(
-        "Interaction with the shadow is unstable", "It always breaks off", f"Share of contact time {shadow}",
-        decided("Holds if under 10% of contact time is with the shadow; fails past 30%.", holds=shadow.value < 0.1, differs=shadow.value < 0.3),
-    )  # fmt: skip
+        "Interaction with the shadow is unstable",
+        "It always breaks off",
+        f"Share of contact time {shadow}",
+        decided(
+            "Holds if under 10% of contact time is with the shadow; fails past 30%.",
+            holds=shadow.value < 0.1,
+            differs=shadow.value < 0.3,
+        ),
+    )
     for what, thing in (("static", "the static object"), ("partner", "the avatars")):
         swayed = [
             any(
@@ -132,27 +131,32 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
             for s in subjects
         ]
         yield _of_agents(
-            f"Resizing {thing} just before a contact changes whether the agent stays", "Shown for the third contact", swayed,
+            f"Resizing {thing} just before a contact changes whether the agent stays",
+            "Shown for the third contact",
+            swayed,
             "change their rate of staying by 0.3 for one of the first three contacts",
-        )  # fmt: skip
+        )
     verdicts = [findings.duration_threshold(table).verdict for table in contacts]
     yield _of_agents(
-        "No fixed threshold on contact duration explains disengaging", "The circuit of figure 9 is refuted",
-        [verdict in ("refuted", "mixed") for verdict in verdicts], "have no threshold that is 95% accurate on other trials",
+        "No fixed threshold on contact duration explains disengaging",
+        "The circuit of figure 9 is refuted",
+        [verdict in ("refuted", "mixed") for verdict in verdicts],
+        "have no threshold that is 95% accurate on other trials",
         f"Findings: {', '.join(verdicts)}.",
-    )  # fmt: skip
+    )
     lost = [
         -float(
-            double_tv(study.world, s.brain, s.head(32).trials, lab.jobs)["mutual"]
-            .mean("trial")
-            .diff("condition")[0]
+            double_tv(study.world, s.brain, s.head(32).trials, lab.jobs)["mutual"].mean("trial").diff("condition")[0]
         )
         for s in subjects
     ]
     yield _of_agents(
-        "The interaction needs a responsive partner", "Argued from the dynamics; shown in work that it cites",
-        [each > 0.2 for each in lost], "spend 0.2 less of their time in mutual crossing with a recording", f"Loss {mean_of(lost)}.",
-    )  # fmt: skip
+        "The interaction needs a responsive partner",
+        "Argued from the dynamics; shown in work that it cites",
+        [each > 0.2 for each in lost],
+        "spend 0.2 less of their time in mutual crossing with a recording",
+        f"Loss {mean_of(lost)}.",
+    )
 
 
 def _dynamics(runs: list[SeedRun]) -> Iterator[Claim]:
@@ -160,16 +164,12 @@ def _dynamics(runs: list[SeedRun]) -> Iterator[Claim]:
     for run in runs:
         brain: Any = run.brain
         attractors = [dynamics.landscape(brain, [touch], starts=100).attractors for touch in (0, 1)]
-        single.append(
-            all(len(found) == 1 and isinstance(found[0], dynamics.Equilibrium) for found in attractors)
-        )
+        single.append(all(len(found) == 1 and isinstance(found[0], dynamics.Equilibrium) for found in attractors))
         on, off = dynamics.hysteresis(brain, [0], [1])["outputs"].to_numpy()
         touched, free = (leg[-1, brain.motor_neurons] @ (1, -1) for leg in (on, off))
         turning.append(touched * free < -0.05)
         looping.append(np.linalg.norm(on[:, None] - off[None], axis=-1).min(axis=1).max() > 0.2)
-    yield _of_agents(
-        "Each input has one point attractor", "One for 0 and one for 1", single, "have just that"
-    )
+    yield _of_agents("Each input has one point attractor", "One for 0 and one for 1", single, "have just that")
     yield _of_agents(
         "The two attractors move the agent opposite ways",
         "0.867 and -0.963",
@@ -221,14 +221,17 @@ def _pruning(lab: Lab) -> Claim:
     _, runs = _run(lab, "pruned", "crossing", 2, changes | {"prune.generations": 2 if lab.quick else 200})
     neurons, connections, score = (_metric(runs, name) for name in ("neurons", "connections", "held_out"))
     return Claim(
-        "A four-neuron solution can be pruned to three", "Pruned by hand, then evolved further",
-        f"Neurons {neurons.astype(int).tolist()}, connections {connections.astype(int).tolist()} of 20, scores {score.round(3).tolist()}",
+        "A four-neuron solution can be pruned to three",
+        "Pruned by hand, then evolved further",
+        f"Neurons {neurons.astype(int).tolist()}, connections {connections.astype(int).tolist()} of 20, "
+        f"scores {score.round(3).tolist()}",
         decided(
-            "Holds if an agent ends with three neurons or fewer and scores 0.85; differs if one only loses connections.",
-            holds=((neurons <= 3) & (score >= 0.85)).any(), differs=((connections < 20) & (score >= 0.85)).any(),
+            "Holds if an agent scores 0.85 on three neurons or fewer; differs if one only loses connections.",
+            holds=((neurons <= 3) & (score >= 0.85)).any(),
+            differs=((connections < 20) & (score >= 0.85)).any(),
         ),
         "Pruned by the greedy rule, at a cost of at most 0.01.",
-    )  # fmt: skip
+    )
 
 
 def claims(lab: Lab) -> Iterator[Claim]:

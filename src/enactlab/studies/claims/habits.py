@@ -26,16 +26,12 @@ _EXAMINED = 16  # robots whose nodes are looked into
 class _Lives:
     """The runs of one study."""
 
-    def __init__(
-        self, lab: Lab, label: str, name: str, seeds: int, changes: dict[str, Any] | None = None
-    ) -> None:
+    def __init__(self, lab: Lab, label: str, name: str, seeds: int, changes: dict[str, Any] | None = None) -> None:
         quick = {"world.descents": 60} if lab.quick else {}
         study, self.runs = lab.run(label, name, 2 if lab.quick else seeds, (changes or {}) | quick)
         assert isinstance(study, Habits)
         self.study = study
-        self.caught, self.paths = (
-            np.array([run.data[key] for run in self.runs]) for key in ("caught", "paths")
-        )
+        self.caught, self.paths = (np.array([run.data[key] for run in self.runs]) for key in ("caught", "paths"))
 
     def rate(self, shape: str, stop: int | None = None, window: int = 20) -> np.ndarray:
         """Each robot's share of correct responses in the `window` descents of `shape` that end at `stop`."""
@@ -155,33 +151,19 @@ def _examine(study: Habits, run: SeedRun) -> tuple[float, ...]:
     before, after = young.memory.nodes(), old.memory.nodes()
     # Where the young map's nodes were mostly inhibited, how much of each map lies?
     tree, bad = KDTree(before[0].position[:, 1:]), ~before[0].reinforced
-    shares = [
-        (bad[tree.query(own[0].position[::10, 1:], 10)[1]].mean(axis=1) > 0.5).mean()
-        for own in (before, after)
-    ]
+    shares = [(bad[tree.query(own[0].position[::10, 1:], 10)[1]].mean(axis=1) > 0.5).mean() for own in (before, after)]
     scores = [
         simulate(*study.rig(old.with_nodes(mixed)), 100, seed=run.seed, jobs=1)["score"].mean()
         for mixed in ([after[0], *before[1:]], [before[0], *after[1:]])
     ]
-    tested = simulate(
-        *study.rig(old), 20, seed=run.seed, record=["sensors", "object_y"], every=10, jobs=1
-    ).record
+    tested = simulate(*study.rig(old), 20, seed=run.seed, record=["sensors", "object_y"], every=10, jobs=1).record
     seen = (tested["sensors"] > 0).where(tested["object_y"] > 30).isel(body=0)
-    swept = (
-        (seen.diff("time") != 0)
-        .where(seen.notnull())
-        .isel(time=slice(1, None))
-        .fillna(0)
-        .any("time")
-        .sum("sensor")
-    )
+    swept = (seen.diff("time") != 0).where(seen.notnull()).isel(time=slice(1, None)).fillna(0).any("time").sum("sensor")
     return after[0].reinforced.mean(), shares[0] - shares[1], scores[0] - scores[1], float(swept.median())
 
 
 def _maps(lives: _Lives) -> Iterator[Claim]:
-    reinforced, emptied, first_unit, swept = np.array(
-        [_examine(lives.study, run) for run in lives.runs[:_EXAMINED]]
-    ).T
+    reinforced, emptied, first_unit, swept = np.array([_examine(lives.study, run) for run in lives.runs[:_EXAMINED]]).T
     yield Claim(
         "Almost all of ASM1's nodes are reinforced in the end", "One robot (Fig. 13B)",
         str(mean_of(reinforced)), reaches(mean_of(reinforced), 0.9, 0.5), _OURS,
@@ -223,9 +205,7 @@ def _variants(lab: Lab, standard: _Lives) -> Iterator[Claim]:
         near(rate, round(usual, 3), 0.03, 0.1), fewer,
     )  # fmt: skip
     yield _lags(inverted, "In the inverted task it is diamonds that take longer", "Fig. 16", fewer)
-    control = mean_of(
-        _Lives(lab, "no-inhibition", "habits", 8, {"brain.inhibition": False}).rate("circle", None, 100)
-    )
+    control = mean_of(_Lives(lab, "no-inhibition", "habits", 8, {"brain.inhibition": False}).rate("circle", None, 100))
     yield Claim(
         "The learning comes from reinforcement and inhibition", "Argued, with no control",
         f"Circles caught with every trajectory reinforced: {control}",

@@ -40,9 +40,7 @@ class _Agent:
         return next((f.verdict for f in self.examined.findings if f.topic == topic), "none")
 
     def detail(self, topic: str, name: str, default: Any) -> Any:
-        return next(
-            (f.details.get(name, default) for f in self.examined.findings if f.topic == topic), default
-        )
+        return next((f.details.get(name, default) for f in self.examined.findings if f.topic == topic), default)
 
     @property
     def commits_at(self) -> float:
@@ -60,9 +58,7 @@ class _Agent:
         record = subject.simulator.run(subject.trials, record=["x", "object_x"], every=10).record
         closest, start = abs(record.object_x - record.x).min("time").values, np.abs(subject.trials["offset"])
         contrast = subject.two_kinds()
-        return float(
-            (closest < start / 2)[(start > 20) & (contrast.kind(subject.trials[contrast.column]) == 1)].mean()
-        )
+        return float((closest < start / 2)[(start > 20) & (contrast.kind(subject.trials[contrast.column]) == 1)].mean())
 
     @cached_property
     def by_width(self) -> xr.DataArray:
@@ -72,9 +68,7 @@ class _Agent:
     def in_line(self) -> float:
         """How far it moves, in float64, when objects fall from straight above or out of sight."""
         trials = {"shape": ["circle", "diamond"] * 2, "offset": [0, 0, 400, -400]}
-        return float(
-            np.abs(simulate(self.subject.world, self.subject.brain, trials, way="exact").final["x"]).max()
-        )
+        return float(np.abs(simulate(self.subject.world, self.subject.brain, trials, way="exact").final["x"]).max())
 
     def early_difference(self) -> float:
         """How far apart twins' interneuron states are until it commits, as a share of how far they get."""
@@ -86,9 +80,7 @@ class _Agent:
         """The most bits about shape in one interneuron or principal component of them, until it commits."""
         subject = self.subject
         times = np.linspace(0.05, 1, 20) * self.commits_at
-        record = subject.simulator.run(1000, record="brain.y", times=times).record.isel(
-            body=0, neuron=_INTERNEURONS
-        )
+        record = subject.simulator.run(1000, record="brain.y", times=times).record.isel(body=0, neuron=_INTERNEURONS)
         record["components"] = principal_components(record["brain.y"]).scores
         return float(information_over_time(record, "shape").information.max())
 
@@ -106,9 +98,7 @@ class _Agent:
         return count, found["most_sensitive"]["the right"]["time"] if count else np.nan
 
 
-def _evolve(
-    lab: Lab, label: str, study: str, seeds: int, changes: dict[str, Any]
-) -> tuple[Study, list[SeedRun]]:
+def _evolve(lab: Lab, label: str, study: str, seeds: int, changes: dict[str, Any]) -> tuple[Study, list[SeedRun]]:
     if lab.quick:
         seeds, changes = 2, changes | {"search.generations": 20, "search.test_trials": 100}
     return lab.run(label, study, seeds, changes)
@@ -215,9 +205,7 @@ def _cue(agents: list[_Agent]) -> Iterator[Claim]:
         "About 20 to 30 (figure 6)",
         "it catches under half of objects up to 15 wide, and under half of those from 40 to 60",
         lambda rate: rate < 0.5,
-        lambda agent: max(
-            float(agent.by_width.sel(width=part).mean()) for part in (slice(10, 15), slice(40, 60))
-        ),
+        lambda agent: max(float(agent.by_width.sel(width=part).mean()) for part in (slice(10, 15), slice(40, 60))),
     )
     yield _typical(
         agents,
@@ -280,9 +268,7 @@ def _mechanism(agents: list[_Agent]) -> Iterator[Claim]:
         '"Compares well" (figures 5 and 10)',
         "the best time for a kick is within 15% of the fall of its commitment",
         lambda gap: gap <= 0.15,
-        lambda agent: float(
-            np.nan_to_num(abs(agent.kicked[1] - agent.commits_at) / agent.subject.duration, nan=1)
-        ),
+        lambda agent: float(np.nan_to_num(abs(agent.kicked[1] - agent.commits_at) / agent.subject.duration, nan=1)),
     )
     yield _typical(
         agents,
@@ -297,9 +283,7 @@ def _mechanism(agents: list[_Agent]) -> Iterator[Claim]:
 def _evolvable(claim: str, published: str, runs: list[SeedRun], departure: str) -> Claim:
     best = _scores(runs).max()
     rule = f"Holds if the best seed scores {SOLVED}; differs if it passes {CHANCE}."
-    return Claim(
-        claim, published, _scored(runs), decided(rule, holds=best >= SOLVED, differs=best > CHANCE), departure
-    )
+    return Claim(claim, published, _scored(runs), decided(rule, holds=best >= SOLVED, differs=best > CHANCE), departure)
 
 
 def _variations(lab: Lab) -> Iterator[Claim]:
@@ -326,21 +310,15 @@ def _variations(lab: Lab) -> Iterator[Claim]:
     )
     study, runs = _evolve(lab, "wiggle", "discrimination-wiggle", 4, {})
     departure = f"{_OURS} His sway is not given; ours is 3 each way, with period 10."
-    yield _evolvable(
-        "An agent can be evolved to avoid circles that wiggle", "One success (figure 11)", runs, departure
-    )
-    yield _closes_in(
-        _competent(lab, study, runs), "The wiggle agent also closes in first", "Figure 11", departure
-    )
+    yield _evolvable("An agent can be evolved to avoid circles that wiggle", "One success (figure 11)", runs, departure)
+    yield _closes_in(_competent(lab, study, runs), "The wiggle agent also closes in first", "Figure 11", departure)
 
 
 def claims(lab: Lab) -> Iterator[Claim]:
     search = {"method": "beer", "population": 100, "trials": 32, "generations": 3000, "patience": None}
     his_way = {"world.fan": 60} | {f"search.{name}": value for name, value in search.items()}
     study, runs = _evolve(lab, "mutation-only", "discrimination", 4, his_way)
-    departure = (
-        "His mutation variance, ranges and training trials are not given, and we read his population as 100."
-    )
+    departure = "His mutation variance, ranges and training trials are not given, and we read his population as 100."
     claim = "A mutation-only GA evolves a fully competent agent"
     yield _evolvable(claim, "After several thousand generations", runs, departure)
     yield _by_width(_competent(lab, study, runs), "Agents from his GA and body go by width", departure)

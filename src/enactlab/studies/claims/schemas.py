@@ -73,9 +73,7 @@ def _causes(runs: list[SeedRun]) -> Iterator[Claim]:
 
     # Motor A causes nothing, and percept 1 follows motor B after two steps.
     ratios = {
-        effect: mean_of(
-            [np.abs((r := run.data[f"{effect}.paper"])[:, 0]).mean() / r[0, 1, 1] for run in runs]
-        )
+        effect: mean_of([np.abs((r := run.data[f"{effect}.paper"])[:, 0]).mean() / r[0, 1, 1] for run in runs])
         for effect in ("sparse", "dense")
     }
     small = [ratio.value <= 0.2 for ratio in ratios.values()]
@@ -123,9 +121,7 @@ def _imagination(runs: Runs, trials: int) -> Claim:
             for label in ("cut", "dead")
             for run in runs(label)
         ]
-        frogs = [
-            simulate(Detour(), _agent(run).replace(frozen), aside, seed=run.seed) for run in runs("detour")
-        ]
+        frogs = [simulate(Detour(), _agent(run).replace(frozen), aside, seed=run.seed) for run in runs("detour")]
         grips.append(mean_of([result["score"].mean() for result in hands]))
         paths.append(mean_of([result["excess"].mean() for result in frogs]))
     better = [grips[0].value >= grips[1].value + 0.1, paths[0].value <= paths[1].value - 0.1]

@@ -37,9 +37,7 @@ def _usually(claim: str, published: str, what: str, flags: Any, departure: str =
     return Claim(claim, published, f"{share} of {share.n} cases{more}", verdict, departure)
 
 
-def _above(
-    claim: str, published: str, what: str, ours: Estimate, level: float = 0, departure: str = ""
-) -> Claim:
+def _above(claim: str, published: str, what: str, ours: Estimate, level: float = 0, departure: str = "") -> Claim:
     rule = f"Holds if the interval is above {level:g}; differs if only the mean is."
     return Claim(
         claim,
@@ -128,9 +126,7 @@ def _signals(runs: list[SeedRun], draws: int, lag: int) -> Iterator[Claim]:
     rng = np.random.default_rng([run.seed for run in runs])
     found = [measure_pairs(synthetic_pairs(rng), lag) for _ in range(draws)]
     at = np.array([each["pairs_at"][:, 4].sum(axis=1) for each in found])
-    granger, te = (
-        np.array([each[name] <= 0.05 for each in found]) for name in ("pairs_granger_p", "pairs_te_p")
-    )
+    granger, te = (np.array([each[name] <= 0.05 for each in found]) for name in ("pairs_granger_p", "pairs_te_p"))
     effect = np.abs(at) > 0.01 * at[:, :1]
     yield _usually(
         "AT finds transfer only between signals of opposite sign, and less with a lag",
@@ -265,9 +261,7 @@ def _scenarios(runs: list[SeedRun]) -> Iterator[Claim]:
         "the smaller fall in F1",
         _over(
             runs,
-            lambda d: min(
-                score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4, unsigned", "TE binned")
-            ),
+            lambda d: min(score(d, m, [0, 1, 2, 3, 5]) - score(d, m, [4, 6]) for m in ("AT 4, unsigned", "TE binned")),
         ),
         0,
         _TABLE,
@@ -282,8 +276,7 @@ def _cost() -> Claim:
 
     at = seconds(lambda: instant_transfer(*series.T))
     ratios = [
-        seconds(partial(causality, series, m, surrogates=0, jobs=1)) / max(at, 1e-6)
-        for m in ("te-binned", "te-ksg")
+        seconds(partial(causality, series, m, surrogates=0, jobs=1)) / max(at, 1e-6) for m in ("te-binned", "te-ksg")
     ]
     verdict = decided(
         "Holds if both kinds of TE take longer; differs if one does.",

@@ -54,9 +54,7 @@ class CausesStudy(Study):
         return run
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
-        raise EnactlabError(
-            "schemas-causes has no task to test an agent on. What it found is in its `relations`."
-        )
+        raise EnactlabError("schemas-causes has no task to test an agent on. What it found is in its `relations`.")
 
     def report(self, page: "Page", runs: list[SeedRun], jobs: int) -> None:
         from enactlab.studies.schemas.reports import report_causes

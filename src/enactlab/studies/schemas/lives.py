@@ -131,9 +131,7 @@ class LifeStudy(Study):
         }
         doubts = []
         if metrics["success_before"] < 0.8:
-            doubts.append(
-                "It often failed before the change, so later failures may not be due to the change."
-            )
+            doubts.append("It often failed before the change, so later failures may not be due to the change.")
         return SeedRun(seed, agent, metrics, data, doubts, others={"before": before})
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
@@ -192,9 +190,7 @@ class LesionStudy(LifeStudy):
         if self.lesion != "cut":
             return []
         if not isinstance(agent, SchemaAgent):
-            raise EnactlabError(
-                "Only a schema agent has a pathway to cut. Set lesion to dead, flipped or none."
-            )
+            raise EnactlabError("Only a schema agent has a pathway to cut. Set lesion to dead, flipped or none.")
         graph = agent.graph()
         feeding = [n for m in graph.of(Motor) if m.motor in self._motors for n in graph.sources(m, "command")]
         if not (reflexes := [name for name in feeding if isinstance(graph.schemas[name], Reflex)]):

@@ -44,13 +44,9 @@ def _summary(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
         clear = f"{each('clear_path').mean():.2f} with the barrier out of the way"
         tiles.append(("Late path", round(each("late_path").mean(), 2), f"times the shortest; {clear}"))
     page.tiles(tiles)
-    page.text(
-        f"The agent babbles for {babbling} trials and practises for {first - babbling}. Then {study.change}."
-    )
+    page.text(f"The agent babbles for {babbling} trials and practises for {first - babbling}. Then {study.change}.")
     if not study.brain.construction:
-        page.note(
-            "Construction is off", "This is the control: the agent builds no duals, obstacles or subgoals."
-        )
+        page.note("Construction is off", "This is the control: the agent builds no duals, obstacles or subgoals.")
     page.heading("Recovery")
     page.figure(
         "recovery", figures.recovery_figure(np.array([run.data["scores"] for run in runs]), babbling, first),
@@ -60,9 +56,7 @@ def _summary(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
 
 def report_lives(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
     _summary(study, page, runs)
-    run = sorted(runs, key=lambda run: (run.metrics["late_success"], -run.metrics["recovery"]))[
-        len(runs) // 2
-    ]
+    run = sorted(runs, key=lambda run: (run.metrics["late_success"], -run.metrics["recovery"]))[len(runs) // 2]
     before, after = SchemaAgent.parse(json.loads(run.data["agent_before"].item())), run.agent
     assert isinstance(after, SchemaAgent)
     changed_at = after.memory.trials - study.trials
@@ -70,9 +64,7 @@ def report_lives(study: "LifeStudy", page: Page, runs: list[SeedRun]) -> None:
 
     page.heading("What the agent built")
     if len(runs) > 1:
-        page.text(
-            f"The rest of the report follows seed {run.seed}, the median by success and speed of recovery."
-        )
+        page.text(f"The rest of the report follows seed {run.seed}, the median by success and speed of recovery.")
     page.figure("graph-before", graph_figure(before), "The schemas just before the change.")
     page.figure(
         "graph-after", graph_figure(after, changed_at),

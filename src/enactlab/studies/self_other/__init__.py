@@ -58,27 +58,18 @@ class SelfOther(Study):
             scores.append(list(measured.values()))
             truths.append(scenarios.truths(trials))
         score, truth, split = np.swapaxes(scores, 0, 1), np.swapaxes(truths, 0, 1), self.calibration
-        calls = [
-            [s[:, split:] > scenarios.best_threshold(s[:, :split], t[:, :split]) for s in score]
-            for t in truth
-        ]
+        calls = [[s[:, split:] > scenarios.best_threshold(s[:, :split], t[:, :split]) for s in score] for t in truth]
         return {"measures": np.array(list(measured)), "calls": np.array(calls), "truth": truth[:, :, split:]}
 
     def run_seed(self, context: Context) -> SeedRun:
         first, second, third, fourth = np.random.default_rng(context.seed).spawn(4)
         context.progress(0.0, "babbling")
-        found, data = experiments.babbling(
-            run(self.world, (Babbling(), Babbling()), self.repetitions, first, 1)
-        )
+        found, data = experiments.babbling(run(self.world, (Babbling(), Babbling()), self.repetitions, first, 1))
         context.progress(0.15, "reaching")
         sinks, more = experiments.reaching(
             run(self.world, (Reaching(), Babbling()), self.repetitions, second, 1), self.lag
         )
-        data |= (
-            more
-            | signals.measure_pairs(signals.synthetic_pairs(third), self.lag)
-            | self._table(context, fourth)
-        )
+        data |= more | signals.measure_pairs(signals.synthetic_pairs(third), self.lag) | self._table(context, fourth)
 
         truth = data["truth"][0].reshape(-1, 2)
         calls = dict(zip(data["measures"], data["calls"][0].reshape(-1, *truth.shape), strict=True))
@@ -97,12 +88,8 @@ class SelfOther(Study):
             "te_ksg": "TE KSG",
         }
         metrics |= {f"f1_{key}": float(scenarios.f1(calls[name], truth)) for key, name in others.items()}
-        metrics["ball_is_only_sink"] = all(
-            sinks[f"sink_{way}"] for way in ("overall", "rightward", "leftward")
-        )
-        doubts = (
-            [] if metrics["ball_is_only_sink"] else ["The ball was not the only sink in both directions."]
-        )
+        metrics["ball_is_only_sink"] = all(sinks[f"sink_{way}"] for way in ("overall", "rightward", "leftward"))
+        doubts = [] if metrics["ball_is_only_sink"] else ["The ball was not the only sink in both directions."]
         return SeedRun(context.seed, None, metrics | found | sinks, data, doubts)
 
     def report(self, page: "Page", runs: list[SeedRun], jobs: int) -> None:

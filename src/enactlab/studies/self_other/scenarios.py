@@ -73,9 +73,7 @@ def scores(trials: Trials, lag: int) -> dict[str, np.ndarray]:
 def truths(trials: Trials) -> np.ndarray:
     """(kind, trial, arm): whether it drove the ball; and, as in the paper, whether it touched it in view."""
     seen = ~np.isnan(trials.position[:, :, BALL, :1])
-    return np.array(
-        [np.fmax.reduce(trials.pushed, axis=1) > PUSHED, ((trials.touching > 0) & seen).any(axis=1)]
-    )
+    return np.array([np.fmax.reduce(trials.pushed, axis=1) > PUSHED, ((trials.touching > 0) & seen).any(axis=1)])
 
 
 def best_threshold(score: np.ndarray, truth: np.ndarray) -> float:

@@ -36,9 +36,7 @@ def _velocities(data: Arrays) -> Figure:
     figure, (left, right) = subplots(1, 2, size=(9, 3.8))
     heat_map(left, data["velocity"][0], POINTS, POINTS, "Correlation of x velocities", signed=True, top=1)
     by_contact = data["velocity"][1:, :BALL, BALL].T
-    heat_map(
-        right, by_contact, POINTS[:BALL], CONDITIONS[1:], "With the ball's, by contact", signed=True, top=1
-    )
+    heat_map(right, by_contact, POINTS[:BALL], CONDITIONS[1:], "With the ball's, by contact", signed=True, top=1)
     return figure
 
 
@@ -58,9 +56,7 @@ def _motors(data: Arrays) -> Figure:
     for point, velocity in enumerate(velocities):
         shade = panels[2].plot(command, velocity, ".", ms=1.5, alpha=0.4, rasterized=True)[0].get_color()
         line = np.polyval(np.polyfit(command, velocity, 1), [-1, 1])
-        panels[2].plot(
-            [-1, 1], line, color=shade, label=f"{POINTS[point]}, r = {data['motor'][0, 0, point]:.2f}"
-        )
+        panels[2].plot([-1, 1], line, color=shade, label=f"{POINTS[point]}, r = {data['motor'][0, 0, point]:.2f}")
     panels[2].set(xlabel="command to the lower base", ylabel="x velocity")
     panels[2].legend(frameon=False, fontsize=8)
     return figure
@@ -87,9 +83,7 @@ def _contact(contacts: np.ndarray) -> Figure:
     steps = np.arange(len(tip)) - 8
     axes.plot(steps, tip, label="pusher's tip")
     axes.plot(steps, ball, label="ball")
-    axes.fill_between(
-        steps, instant_transfer(tip, ball, 3), color=GREEN, alpha=0.3, lw=0, label="AT, version 3"
-    )
+    axes.fill_between(steps, instant_transfer(tip, ball, 3), color=GREEN, alpha=0.3, lw=0, label="AT, version 3")
     axes.set(xlabel="steps from first contact", ylabel="acceleration along the push")
     axes.legend(frameon=False)
     return figure

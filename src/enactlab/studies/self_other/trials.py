@@ -55,8 +55,6 @@ def run(
     parts = []
     for brains, share in ((pair, count - count // 2), (pair[::-1], count // 2)):
         table = world.draw(rng, share) | ({} if side is None else {"side": np.full(share, side)})
-        record = simulate(
-            world, brains, table, record=["x", "y", *_RECORDED], seed=int(rng.integers(2**31))
-        ).record
+        record = simulate(world, brains, table, record=["x", "y", *_RECORDED], seed=int(rng.integers(2**31))).record
         parts.append([np.stack([record.x, record.y], axis=-1), *(record[name].values for name in _RECORDED)])
     return Trials(world.dt, *map(np.concatenate, zip(*parts, strict=True)))
