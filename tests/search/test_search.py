@@ -119,6 +119,14 @@ def test_a_score_that_needs_the_coarse_step_is_marked_down_and_doubted():
     assert "FAILED" in run.doubts[0]
 
 
+def test_a_score_that_needs_float32_s_rounding_does_not_reach_the_target():
+    def exploit(result):
+        return np.full(len(result), 0.9 if result.way == "lanes" else 0.2)
+
+    run = el.load_study("discrimination", SMALL | {"score": exploit, "search.target": 0.8}).run_seed(Context(1))
+    assert (run.metrics["validation"], run.metrics["generations"]) == (pytest.approx(0.2), 12)
+
+
 def test_stages_and_restarts_follow_the_validation_score():
     stages = [{"world": {"max_offset": 10}, "until": 0.1}, {"world": {"max_offset": 20}, "until": 2}]
     study = el.load_study(

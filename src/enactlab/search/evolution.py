@@ -45,6 +45,7 @@ class Evolution:
         easier = [world.replace(stage.world) for stage in search.stages]
         self._training = [Objective(each, encoding, score, jobs) for each in (*easier, world)]
         self._judge, self._fine = (Objective(w, encoding, score, jobs) for w in (judged_in, with_fine_step(judged_in)))
+        self._exact = Objective(judged_in, encoding, score, jobs, "exact")
         self._validation = [
             each.draw(generator(seed, Draw.VALIDATION), search.validation_trials) for each in (*easier, judged_in)
         ]
@@ -98,16 +99,25 @@ class Evolution:
         objective = self._training[stage] if stage < len(self.search.stages) else self._judge
         return objective.table(genome[None], self._validation[stage], self.search.validation_trials, self.seed)[0]
 
+    def _losses(self, other: Objective, genome: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+        """What each of the first `count` validation trials loses when `other` runs it."""
+        trials = {name: column[:count] for name, column in self._validation[-1].items()}
+        again = other.table(genome[None], trials, min(count, len(scores)), self.seed)[0]
+        return np.nan_to_num(scores[:count] - again, nan=1e9)
+
     def _consider(self, genome: np.ndarray, scores: np.ndarray) -> float:
-        """Rank a genome among the champions. Returns its score, less whatever it owes to the step size."""
+        """Rank a genome among the champions. Returns its score, less whatever it owes to numerical error."""
         score = float(np.nan_to_num(scores.mean(), nan=-np.inf))
         if len(self.scores) == self.search.keep and score <= self.scores[-1]:
             return score
-        count = min(len(scores), 128)
-        trials = {name: column[:count] for name, column in self._validation[-1].items()}
-        loss = scores[:count].mean() - self._fine.table(genome[None], trials, count, self.seed).mean()
         # Small differences are the luck of a few trials; they would only add noise to the ranking.
-        score -= max(0.0, float(np.nan_to_num(loss, nan=np.inf)) - 0.015)
+        score -= max(0.0, self._losses(self._fine, genome, scores, 128).mean() - 0.015)
+        # A symmetric agent can learn to break a tie by float32's rounding. Float64 is slow, so only a genome
+        # that comes near the target is run in it.
+        if self.search.target is not None and score > self.search.target - 0.015:
+            lost = self._losses(self._exact, genome, scores, max(32, 2_000_000 // self._exact.world.steps))
+            if lost.mean() > 3 * lost.std() / np.sqrt(len(lost)):
+                score -= lost.mean()
         if not (self.champions == genome).all(axis=1).any():
             order = np.argsort(-np.append(self.scores, score), kind="stable")[: self.search.keep]
             self.champions, self.scores = (

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from enactlab.engine import Columns, Result, Simulator, World
+from enactlab.engine import Columns, Result, Simulator, Way, World
 from enactlab.errors import EnactlabError
 from enactlab.search.genes import Encoding
 
@@ -30,9 +30,11 @@ def rank_weighted_mean(scores: np.ndarray) -> np.ndarray:
 class Objective:
     """Scores genomes in a world."""
 
-    def __init__(self, world: World, encoding: Encoding, score: Score | None = None, jobs: int | None = None) -> None:
+    def __init__(
+        self, world: World, encoding: Encoding, score: Score | None = None, jobs: int | None = None, way: Way = "lanes"
+    ) -> None:
         self.world, self.encoding, self.score = world, encoding, score
-        self.simulator = Simulator(world, encoding.template, jobs=jobs)
+        self.simulator = Simulator(world, encoding.template, way, jobs)
 
     def run(self, genomes: np.ndarray, trials: Columns | int, seed: int = 0) -> Result:
         """All genomes meet the same trials and the same noise, one genome after another."""
