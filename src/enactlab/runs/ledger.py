@@ -63,7 +63,9 @@ class Ledger:
                 if claim["paper"] == paper:
                     cells = (claim[key].replace("|", "\\|") for key in ("claim", "published", "measured", "verdict"))
                     lines.append(f"| {' | '.join(cells)} |")
-            lines.append("")
+            departures = dict.fromkeys(c["departure"] for c in self.claims if c["paper"] == paper and c["departure"])
+            lines += ["", "Departures from the paper's method:", ""] * bool(departures)
+            lines += [*(f"- {departure}" for departure in departures), ""]
         return "\n".join(lines)
 
     _repr_markdown_ = __repr__ = markdown
