@@ -11,6 +11,7 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 CORES = sorted(os.sched_getaffinity(0))
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -21,9 +22,10 @@ import numpy as np  # noqa: E402
 from peers import in_jax  # noqa: E402
 
 import enactlab  # noqa: E402
+from enactlab.engine.ways import Runner  # noqa: E402
 from enactlab.studies.base import Context  # noqa: E402
 
-ROUNDS = 5
+ROUNDS = 7
 BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
 
 
@@ -65,12 +67,24 @@ def best_jax(function, parameters, columns):
     return min(options)[1:]
 
 
+def steps_run(call):
+    """How many trial steps a call simulates."""
+    with mock.patch.object(Runner, "run", autospec=True, side_effect=Runner.run) as spy:
+        call()
+    return sum(len(each.args[1].order) * each.args[1].steps for each in spy.call_args_list)
+
+
 def compare(study, agent, trials, outcome, cpp, jax):
     steps, count = study.world.steps, len(next(iter(trials.values())))
-    evolution = study.replace({"search.patience": None}).evolution(Context(seed=0), study.encoding(), None)
     generations = 2 * study.search.validate_every
-    rounds = generations * evolution.optimiser.ROUNDS
-    training = rounds * study.search.population * study.search.trials * study.training_world().steps
+
+    def search():
+        """The same generations each time, with their validations."""
+        evolution = study.evolution(Context(seed=0), study.encoding(), None)
+        for _ in range(generations):
+            evolution.advance()
+
+    searched = steps_run(search)
     label, batch, jax_call = jax
     evaluate = partial(enactlab.evaluate, agent, study, trials)
     ours = evaluate()[outcome].to_numpy()
@@ -80,10 +94,7 @@ def compare(study, agent, trials, outcome, cpp, jax):
     repeats = max(1, 4096 // batch)
     sides = {
         "enactlab evaluate": (count * steps, partial(evaluate, jobs=1)),
-        "enactlab search (training steps only)": (
-            training,
-            lambda: [evolution.advance() for _ in range(generations)],
-        ),
+        "enactlab search": (searched, search),
         label: (repeats * batch * steps, lambda: [jax_call() for _ in range(repeats)]),
         "scalar C++": (len(cpp()) * steps, cpp),
     }

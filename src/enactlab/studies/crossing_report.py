@@ -69,7 +69,7 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
             "Input, after the delay, and neuron outputs.",
         )
 
-    count = max(4, min(128, 2_000_000 // world.steps))
+    count = max(4, min(64, 1_100_000 // world.steps))
     few = {name: column[:count] for name, column in test.items() if name in inputs}
     page.heading("Contacts")
     table = contacts(simulate(world, agent, few, record=["touching"], jobs=jobs).record)
@@ -100,7 +100,7 @@ def add_behaviour(page: Page, world: Crossing, run: SeedRun, jobs: int) -> None:
     )
 
     page.heading("Delay")
-    many = {name: column[: 4 * count] for name, column in test.items() if name in inputs}
+    many = {name: column[: 8 * count] for name, column in test.items() if name in inputs}
     delays = np.linspace(0, 2 * (world.sensor_delay or 12.5), 21)
     scores = {d: mean_of(simulate(world.replace(sensor_delay=d), agent, many, jobs=jobs)["score"]) for d in delays}
     page.figure(
