@@ -11,10 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing import Process
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 AGENTS = Path(__file__).resolve().parents[1] / "tests" / "agents"
 AGENT, CROSSER = AGENTS / "standard.json", AGENTS / "crossing.json"
@@ -70,6 +68,9 @@ print(time.perf_counter() - start, file=open("again", "w"))
 
 
 def make_inputs():
+    import numpy as np
+    import pandas as pd
+
     rng = np.random.default_rng(0)
     for name, count in {
         "few": 4,
@@ -104,7 +105,9 @@ def measure(arguments, cache):
 
 
 def main(words):
-    make_inputs()
+    maker = Process(target=make_inputs)  # a child's peak memory starts at its parent's, so keep this one small
+    maker.start()
+    maker.join()
     print("| Job | Cold | Warm | Ten times the size | That again, in one process |\n|---|---|---|---|---|")
     for number, (name, job) in enumerate((COMMANDS | FUNCTIONS).items()):
         if words and not any(word in name for word in words):

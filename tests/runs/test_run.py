@@ -2,6 +2,7 @@ import errno
 import io
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -137,3 +138,15 @@ def test_help_imports_nothing_heavy():
 
 def test_every_public_name_exists():
     assert all(getattr(el, name).__doc__ for name in el.__all__)
+
+
+@pytest.mark.parametrize(
+    "absurd", ["search.population=100000000", "world.duration=1e12", "brain.neurons=100000", "world.sensor_delay=1e9"]
+)
+def test_an_absurd_size_is_refused_under_a_memory_cap(tmp_path, cli, absurd):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+
+    changes = ["--set", "world.duration=1e7", "--set", absurd]
+    said = cli("run", "crossing", "--out", tmp_path / "a", *changes, fails=True, preexec_fn=cap)
+    assert absurd.partition("=")[0].partition(".")[2] in said

@@ -1,5 +1,7 @@
 """The command line. It only parses and prints, and each command imports its work when it is called."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -14,6 +16,9 @@ for _commands in ("runs", "analysis", "motion"):  # in the order that --help sho
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and ours need the cores
+    # Imports make many objects and no garbage. Sweeping them, and again at exit, would be a third of a short command.
+    gc.set_threshold(100_000, 2, 2)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="enactlab")

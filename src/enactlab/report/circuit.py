@@ -45,10 +45,11 @@ def circuit_diagram(brain: CTRNN) -> Figure:
     neurons, sensors = _places(brain)
     places, role = np.vstack([sensors, neurons]), roles(brain)
     weights = np.vstack([np.reshape(brain.input_weights, (-1, brain.size)), brain.weights])
-    top = np.abs(weights).max() or 1.0
+    # Input weights may be far larger, and would wash the rest out.
+    top = np.abs(brain.weights).max() or np.abs(weights).max() or 1.0
     links = np.argwhere(weights)
     for i, j in links[np.argsort(np.abs(weights[weights != 0]))][-_MAX_ARROWS:]:
-        strength = abs(weights[i, j]) / top
+        strength = min(abs(weights[i, j]) / top, 1.0)
         style = {
             "color": BLUE if weights[i, j] > 0 else RED,
             "lw": 0.3 + 2.2 * strength,
@@ -99,7 +100,9 @@ def circuit_diagram(brain: CTRNN) -> Figure:
     grid.set_yticks(range(0, len(names), every), names[::every], fontsize=7)
     grid.set_xticks(range(0, brain.size, every), range(0, brain.size, every), fontsize=7)
     grid.set(xlabel="to neuron", ylabel="from")
-    figure.colorbar(image, ax=grid, shrink=0.6, label="weight")
+    figure.colorbar(
+        image, ax=grid, shrink=0.6, label="weight", extend="both" if np.abs(weights).max() > top else "neither"
+    )
     return figure
 
 

@@ -163,4 +163,5 @@ def check(study: StudySource, brain: Brain | None = None, *, overrides: Mapping[
         brain = encoding.brain(np.random.default_rng(0).uniform(-0.3, 0.3, encoding.size))  # small: not saturated
     if brain is None:
         raise EnactlabError(f"{loaded.study} evolves no brain. `check` is for a world or brain of your own.")
-    return Checked(dict(_Checker(loaded.world, brain)))
+    with np.errstate(all="ignore"):  # the checks report what NumPy would warn of
+        return Checked(dict(_Checker(loaded.world, brain)))

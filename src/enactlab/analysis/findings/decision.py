@@ -52,6 +52,12 @@ def discrimination(subject: Subject) -> Finding:
     return Finding("discrimination", verdict, statement, evidence, "Difference in catch rate", effect, details)
 
 
+def _goes_by(main: str, other: str, share: float) -> str:
+    if share >= 0.85:
+        return f"It goes by the object's {main}, not its {other}."
+    return f"It goes mainly by the object's {main}, but its {other} counts too."
+
+
 def cue(subject: Subject) -> Finding:
     """Width or shape: both shapes are shown at two widths, and the two main effects are compared.
 
@@ -76,9 +82,9 @@ def cue(subject: Subject) -> Finding:
         verdict, statement, share = "none", "No cue was found: it does not tell the objects apart.", np.nan
         effect, measure = _size(by_width + by_shape) if tied else shape, "Difference in catch rate"
     elif share >= DOMINANT and lead.low > 0:
-        verdict, statement = "width", "It goes by the object's width, not its shape."
+        verdict, statement = "width", _goes_by("width", "shape", share)
     elif share <= 1 - DOMINANT and lead.high < 0:
-        verdict, statement = "shape", "It goes by the object's shape, not its width."
+        verdict, statement = "shape", _goes_by("shape", "width", 1 - share)
         effect, measure = shape, "Effect of shape on the catch rate"
     else:
         verdict, statement = (
