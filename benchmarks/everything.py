@@ -108,7 +108,7 @@ def main(words):
     maker = Process(target=make_inputs)  # a child's peak memory starts at its parent's, so keep this one small
     maker.start()
     maker.join()
-    print("| Job | Cold | Warm | Ten times the size | That again, in one process |\n|---|---|---|---|---|")
+    print("| Job | Cold | Warm | Ten times the size | One such call alone |\n|---|---|---|---|---|")
     for number, (name, job) in enumerate((COMMANDS | FUNCTIONS).items()):
         if words and not any(word in name for word in words):
             continue

@@ -165,3 +165,12 @@ def test_rivals_each_get_their_own_score():
         el.simulate(world, [b, a], trials)["score_down"],
     ]
     np.testing.assert_allclose(Objective(world, encoding).duels(genomes, trials, 64)[0], np.hstack(expected))
+
+
+@pytest.mark.parametrize("count", [5, 64, 75])  # less than a batch, whole batches, and some of each
+def test_each_genome_of_a_population_scores_as_it_does_alone(count):
+    study, rng = el.load_study("discrimination"), np.random.default_rng(0)
+    encoding, trials = study.encoding(), study.world.draw(rng, count)
+    genomes = rng.uniform(-0.3, 0.3, (3, encoding.size))
+    alone = [el.simulate(study.world, encoding.brain(genome), trials)["score"] for genome in genomes]
+    assert np.array_equal(Objective(study.world, encoding).table(genomes, trials, count), alone)

@@ -70,7 +70,7 @@ class Simulator:
 
         # Like goes with like, since a batch skips the shapes and intervention times that none of its trials has.
         keys = batch.kinds + [edits[:, k, item] for item in (0, 2) for k in range(min(edits.shape[1], 2))]
-        if len(batch.genomes) > 1 and count % (len(batch.genomes) * layout.lanes) == 0:
+        if len(batch.genomes) > 1 and count >= len(batch.genomes) * layout.lanes:
             keys.append(batch.genome_of)  # whole batches of one genome share its weights
         job = loop.Job(
             steps=world.steps,

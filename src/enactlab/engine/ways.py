@@ -49,19 +49,23 @@ class Runner:
         memory[job.changing : len(job.image)] = job.image[job.changing :, None]
         return memory, np.zeros((groups, 4), int), np.zeros(width, bool)
 
-    def _can_share(self, job: loop.Job) -> bool:
-        """Whether the trials of each batch have the same brain parameters."""
+    def _split(self, job: loop.Job) -> dict[bool, np.ndarray]:
+        """The trials by whether they fill batches that have one set of brain parameters, and so can share loads."""
         shareable = self.layout.shareable
-        if self.way != "lanes" or not shareable.any():
-            return False
-        if shareable[job.column_cells].any() or shareable[job.edits[:, :, 0].astype(int)].any():
-            return False
-        return len(job.genomes) == 1 or len(job.order) % (len(job.genomes) * self._width) == 0
+        varied = shareable[job.column_cells].any() or shareable[job.edits[:, :, 0].astype(int)].any()
+        if self.way != "lanes" or varied or not shareable.any():
+            return {False: job.order}
+        if len(job.genomes) == 1:
+            return {True: job.order}
+        by_genome = job.order.reshape(len(job.genomes), -1)  # as `Simulator` sorts them, if they fill a batch
+        whole = by_genome.shape[1] // self._width * self._width
+        parts = {True: by_genome[:, :whole].ravel(), False: by_genome[:, whole:].ravel()}
+        return {shared: trials for shared, trials in parts.items() if len(trials)}
 
-    def _kernel(self, job: loop.Job) -> Any:
+    def _kernel(self, job: loop.Job, shared: bool) -> Any:
         """The compiled loop for this job, or None if it must run as plain Python."""
         while self.way != "python":
-            if (variant := (self.way, self._can_share(job))) in self._kernels:
+            if (variant := (self.way, shared and self.way == "lanes")) in self._kernels:
                 return self._kernels[variant]
             from enactlab.engine.compiler import kernel
 
@@ -76,18 +80,22 @@ class Runner:
 
     def run(self, job: loop.Job) -> dict[int, list[Any]]:
         """Run the job. Returns the Python objects that the trials left behind, by cell."""
-        if (kernel := self._kernel(job)) is None:
+        way = self.way
+        parts = [(self._kernel(job, shared), trials) for shared, trials in self._split(job).items()]
+        if self.way == "python":
             return self._interpret(job)
+        if self.way != way:  # a compile failed, and all parts must run in the way that is left
+            return self.run(job)
 
-        def work(pieces: Iterable[np.ndarray]) -> None:
+        def work(pieces: Iterable[tuple[Any, np.ndarray]]) -> None:
             memory, rows, ended = self._scratch(job)
-            for trials in pieces:
+            for kernel, trials in pieces:
                 kernel(memory, job, trials, rows, ended)
 
         # Pieces of about 30 ms balance the load, and keep Ctrl-C quick.
         width, count = self._width, len(job.order)
         size = width * max(1, min(-(-count // (width * (4 * self.jobs - 3))), 200_000 // job.steps))
-        pieces = [job.order[first : first + size] for first in range(0, count, size)]
+        pieces = [(kernel, trials[at : at + size]) for kernel, trials in parts for at in range(0, len(trials), size)]
         try:
             share(work, pieces, self.jobs, lambda: job.cancelled.fill(True), long=job.steps > 500_000)
         except IndexError:
