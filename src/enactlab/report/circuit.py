@@ -1,5 +1,7 @@
 """A CTRNN's wiring diagram, and its neurons' activity over a trial."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
@@ -50,7 +52,7 @@ def circuit_diagram(brain: CTRNN) -> Figure:
     links = np.argwhere(weights)
     for i, j in links[np.argsort(np.abs(weights[weights != 0]))][-_MAX_ARROWS:]:
         strength = min(abs(weights[i, j]) / top, 1.0)
-        style = {
+        style: dict[str, Any] = {
             "color": BLUE if weights[i, j] > 0 else RED,
             "lw": 0.3 + 2.2 * strength,
             "alpha": 0.2 + 0.65 * strength,
