@@ -174,3 +174,8 @@ def test_each_genome_of_a_population_scores_as_it_does_alone(count):
     genomes = rng.uniform(-0.3, 0.3, (3, encoding.size))
     alone = [el.simulate(study.world, encoding.brain(genome), trials)["score"] for genome in genomes]
     assert np.array_equal(Objective(study.world, encoding).table(genomes, trials, count), alone)
+
+
+def test_a_custom_score_is_refused_where_training_would_ignore_it():
+    with pytest.raises(el.EnactlabError, match="each needs its own"):
+        el.load_study("crossing-shadow", {"score": lambda result: result["score"]}).check()

@@ -84,6 +84,11 @@ class Evolved(Study):
             raise EnactlabError(
                 "A generation or the final test would pass the limit of 1e11 steps. Shorten the trials."
             )
+        if self.score is not None and self.world.body_scores:
+            raise EnactlabError(
+                "A custom score gives one number a trial, but these bodies compete and each needs its own. "
+                "Subclass the world and change its `outcomes`."
+            )
         if self.prune.enabled and not isinstance(encoding.template, CTRNN):
             raise EnactlabError("Only a CTRNN can be pruned.")
         if self.start is not None:
