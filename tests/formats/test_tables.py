@@ -100,3 +100,8 @@ def test_any_text_gives_a_table_or_a_message(read, text):
 def test_formulas_are_written_as_text():
     frame = pd.DataFrame({"=name": ["=1+1", "@x", "plain"], "value": [-1.5, 2.0, 3.0]})
     assert to_csv(frame) == "'=name,value\n'=1+1,-1.5\n'@x,2.0\nplain,3.0\n"
+
+
+def test_words_that_repeat_survive_long_stretches_without_any(read):
+    table = read("shape,offset\n" + "circle,1\n line ,2\n" * 200 + ",3\n" * 600_000 + "NA,4\n")
+    assert table["shape"].value_counts().to_dict() == {"": 600_000, "circle": 200, "line": 200, "NA": 1}

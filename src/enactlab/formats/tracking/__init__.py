@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from enactlab.errors import EnactlabError
-from enactlab.formats.tables import read_table, sniff
+from enactlab.formats.tables import read_table
+from enactlab.formats.tables.layout import sniff
 from enactlab.formats.tracking.binary import read_c3d, read_sleap
 from enactlab.formats.tracking.headed import find_row, read_deeplabcut, read_trc
 from enactlab.formats.tracking.plain import clock_columns, read_plain

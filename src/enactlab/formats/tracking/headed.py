@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from enactlab.errors import EnactlabError
-from enactlab.formats.tables import Layout, is_number, is_numeric, read_cells, to_numbers
+from enactlab.formats.tables.cells import is_numeric, read_cells, to_numbers
+from enactlab.formats.tables.layout import Layout, is_number
 from enactlab.formats.tracking.tracks import Tracks, check_size
 
 

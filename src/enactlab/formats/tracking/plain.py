@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from enactlab.errors import EnactlabError
-from enactlab.formats.tables import Layout, find_header, is_numeric, label, read_cells, to_numbers
+from enactlab.formats.tables.cells import is_numeric, label, read_cells, to_numbers
+from enactlab.formats.tables.layout import Layout, find_header
 from enactlab.formats.tracking.tracks import Tracks, check_size
 
 _UNITS = r"\s*[(\[].*[)\]]$|(?<=[xyz])_(?:px|mm|cm|m)$"
@@ -66,6 +67,7 @@ def _clock(column: pd.Series, layout: Layout) -> np.ndarray:
         raise EnactlabError(f"Line {column.isna().idxmax()} has no {column.name}.")
     if is_numeric(column):
         return to_numbers(column, layout, column.name)
+    column = column.astype(str)
     stamps = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
     elapsed = stamps - stamps.min() if stamps.notna().any() else pd.to_timedelta(column, errors="coerce")
     if elapsed.isna().any():
@@ -146,8 +148,8 @@ def _word(value: object) -> str:
 
 def _owners(keys: pd.DataFrame, times: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Each row's entity, and the entities' names. "Cat" is "cat", unless the two are ever seen together."""
-    who = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
-    firsts = keys.iloc[np.unique(who, return_index=True)[1]].fillna(np.nan)
+    who = keys.groupby(list(keys), sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    firsts = keys.iloc[np.unique(who, return_index=True)[1]]
     names = np.array([":".join(map(_word, row)) for row in firsts.itertuples(index=False)])
     same, distinct = pd.factorize(np.array([unicodedata.normalize("NFKC", name).casefold() for name in names]))
     if len(distinct) < len(names) and not pd.DataFrame({0: times, 1: same[who]}).duplicated().any():
