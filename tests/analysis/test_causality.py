@@ -10,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.tsa.stattools import adfuller, grangercausalitytests
 
 from enactlab.analysis.causality import causality
+from enactlab.analysis.causality.granger import f_tests
 from enactlab.analysis.significance import holm
 from enactlab.errors import EnactlabError
 from enactlab.formats.tables import read_table
@@ -139,3 +140,48 @@ def test_independent_smooth_series_give_few_false_links(measure, runs):
 def test_bad_input_is_refused(table, options, cause):
     with pytest.raises(EnactlabError, match=cause):
         causality(table, **options)
+
+
+@pytest.mark.parametrize("marks", [("trial", "time"), ("trial",), ("time",)])
+def test_no_history_reaches_across_trials(marks):
+    x, rows = coupled(), np.arange(400)
+    table = pd.DataFrame(x).assign(trial=rows // 50, time=rows % 50 / 10)
+    found = causality(table[[*marks, *range(x.shape[1])]], lag=2)
+    apart = causality(np.insert(x, rows[50::50], np.nan, axis=0), lag=2)
+    assert found.columns == apart.columns
+    assert np.array_equal(found.values, apart.values)
+
+
+def test_a_coarse_clock_is_no_series_but_a_signal_with_a_clocks_name_is():
+    x = coupled()
+    table = pd.DataFrame({"time": np.arange(400) // 2, "s": x[:, 0] > 0, "t": x[:, 1], "trial": x[:, 1] ** 2})
+    assert causality(table).columns == ["s", "t", "trial"]
+
+
+def test_a_series_that_varies_by_one_bit_is_tested():
+    x = coupled()
+    x[:, 0] = 1.0
+    x[5, 0] = np.nextafter(1, 0)
+    assert np.isfinite(causality(x).p_values).all()
+
+
+def test_f_tests_alone_agree_with_the_full_analysis():
+    x = np.column_stack([coupled(), np.ones(400)])
+    pairs = ~np.eye(x.shape[1], dtype=bool)
+    alone, full = f_tests(x.T, 3, pairs), causality(x, lag=3).f_test_p_values
+    assert np.array_equal(np.nan_to_num(alone, nan=1), full)
+    assert np.isnan(f_tests(x[:18].T, 3, pairs)).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"measure": "te-ksg", "k": 1000}, "neighbours"),
+        ({"measure": "te-binned", "jobs": -1}, "jobs"),
+        ({"lag": 2.5}, "lag"),
+        ({"targets": [0, "typo"]}, "typo"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(EnactlabError, match=cause):
+        causality(coupled(), **options)

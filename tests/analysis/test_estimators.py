@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given, strategies as st
 from scipy.spatial.distance import cdist
 
 from enactlab.analysis import estimators as e
+from enactlab.analysis.information import information_over_time
 from enactlab.analysis.neighbours import Tree
 from enactlab.errors import EnactlabError
 
@@ -50,3 +52,17 @@ def test_bins_suit_fractions_negatives_and_mostly_zero_channels():
 def test_gaps_are_refused():
     with pytest.raises(EnactlabError, match="NaN"):
         e.ksg_information([1, 2, np.nan, 4, 5, 6], range(6))
+
+
+def test_misshapen_input_is_refused():
+    x = np.random.default_rng(0).normal(size=(50, 3))
+    record = xr.Dataset({"v": (("trial", "time", "body"), x[..., None])}, {"offset": ("trial", x[:, 0])})
+    for call in (
+        lambda: e.entropy([]),
+        lambda: e.discretise(x, 4),
+        lambda: e.ksg_information(x[:, 0], x[:, 1], k=2.5),
+        lambda: information_over_time(record, "offset", body=1),
+        lambda: information_over_time(record, "offset", bins=10**5),
+    ):
+        with pytest.raises(EnactlabError):
+            call()

@@ -196,3 +196,13 @@ def test_a_pivot_joins_its_pendulum_and_a_landmark_does_not():
 def test_bad_tracks_are_refused(arguments, cause):
     with pytest.raises(EnactlabError, match=cause):
         analyse_motion(*arguments)
+
+
+def test_an_axis_that_the_tracks_lack_and_tracks_that_are_no_array_are_refused():
+    position = np.random.default_rng(0).normal(size=(30, 3, 2))
+    assert np.array_equal(velocity_correlation(position, axis=-1), velocity_correlation(position, axis=1))
+    for measure in velocity_correlation, acceleration_transfer:
+        with pytest.raises(EnactlabError, match="axes 0 to 1"):
+            measure(position, axis=2)
+    with pytest.raises(EnactlabError, match="array of numbers"):
+        analyse_motion([[1, 2], [3]])

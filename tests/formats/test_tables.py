@@ -105,3 +105,8 @@ def test_formulas_are_written_as_text():
 def test_words_that_repeat_survive_long_stretches_without_any(read):
     table = read("shape,offset\n" + "circle,1\n line ,2\n" * 200 + ",3\n" * 600_000 + "NA,4\n")
     assert table["shape"].value_counts().to_dict() == {"": 600_000, "circle": 200, "line": 200, "NA": 1}
+
+
+def test_a_table_saved_on_its_side_is_refused_with_the_fix(read):
+    with pytest.raises(EnactlabError, match="transpose"):
+        read(("0.123456789," * 30_000 + "1\n") * 3)

@@ -8,7 +8,8 @@ import pytest
 
 from enactlab.analysis.motion import analyse_motion
 from enactlab.errors import EnactlabError
-from enactlab.formats.tracking import read_tracks
+from enactlab.formats.tracking import read_motors, read_tracks
+from enactlab.formats.tracking.tracks import distinct
 
 FRAMES = 40
 POSITION = 100 + np.random.default_rng(0).normal(size=(FRAMES, 4, 3)).cumsum(axis=0).round(3)
@@ -205,3 +206,13 @@ def test_the_command_finds_self_and_keeps_names_as_text(cli, tmp_path):
     page = (tmp_path / "out/report.html").read_text()
     assert name not in page
     assert "&lt;script&gt;$" in page
+
+
+@pytest.mark.parametrize("text", [",time,a,b\n0,0.0,1,2\n1,0.1,3,4\n", "1,2\n3,4\n"])
+def test_row_numbers_are_not_motor_commands(tmp_path, text):
+    (tmp_path / "motors.csv").write_text(text)
+    assert read_motors(tmp_path / "motors.csv").tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_numbered_repeat_takes_no_name_that_is_in_use():
+    assert distinct(["a", "a (2)", "a", "a"]) == ["a", "a (2)", "a (3)", "a (4)"]

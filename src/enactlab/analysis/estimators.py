@@ -34,9 +34,11 @@ def discretise(values: ArrayLike, bins: int) -> np.ndarray:
     if bins < 2:
         raise EnactlabError(f"bins must be at least 2, not {bins}.")
     series = _finite(values)
+    if series.ndim != 1:
+        raise EnactlabError(f"discretise takes one series, not an array shaped {series.shape}.")
     ordered = np.sort(series)
     steps = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1  # the ranks at which a new value starts
-    if len(steps) >= bins:
+    if len(steps) >= bins:  # cut at the step nearest to each quantile, but first on both sides of a heavy value
         wanted = np.arange(1, bins) * len(series) / bins
         after = np.searchsorted(steps, wanted).clip(1, len(steps) - 1)
         sides = np.column_stack([steps[after - 1], steps[after]])
@@ -52,6 +54,8 @@ def discretise(values: ArrayLike, bins: int) -> np.ndarray:
 
 def symbols(*variables: ArrayLike) -> np.ndarray:
     """One integer, from 0, for each distinct combination of the discrete variables' values."""
+    if not variables or not all(np.size(v) for v in variables):
+        raise EnactlabError("An information estimate needs samples.")
     columns = [column for v in map(np.asarray, variables) for column in v.reshape(len(v), -1).T]
     _same_length(*columns)
     joint = np.zeros(len(columns[0]), np.int64)
@@ -89,7 +93,7 @@ def standardise(values: ArrayLike, rng: np.random.Generator) -> np.ndarray:
 
 
 def _check_neighbours(k: int, samples: int) -> None:
-    if not 1 <= k < samples:
+    if not isinstance(k, int | np.integer) or not 1 <= k < samples:
         raise EnactlabError(f"KSG with k={k} needs k ≥ 1 and more than k samples; there are {samples}.")
 
 

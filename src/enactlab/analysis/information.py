@@ -48,6 +48,11 @@ def information_over_time(
     for wanted, known in ((names, columns), (variables or (), list(map(str, record.data_vars)))):
         if missing := [name for name in wanted if name not in known]:
             raise EnactlabError(f"The record has no '{missing[0]}'. {suggest(missing[0], known)}")
+    if not 2 <= bins <= 256:
+        raise EnactlabError(f"bins must be from 2 to 256, not {bins}.")
+    bodies = record.sizes.get("body")
+    if bodies and not -bodies <= body < bodies:
+        raise EnactlabError(f"The record has bodies 0 to {bodies - 1}, not {body}.")
     sources = _sources(record, variables or list(map(str, record.data_vars)), body)
     rng, count = np.random.default_rng(seed), record.sizes["trial"]
     orders = np.array([np.arange(count), *(rng.permutation(count) for _ in range(SHUFFLES))])

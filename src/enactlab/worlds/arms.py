@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +22,12 @@ RAIL_Y, RAIL_END, RADIUS = 1.5, 0.82, 0.3
 BOX_X, BOX_HALF_WIDTH = 0.8, 0.3
 POINTS = ("lower tip", "lower wrist", "lower elbow", "upper tip", "upper wrist", "upper elbow", "ball")
 BALL = 6
+FEELING = 0.5
+"""A point feels a contact with the ball up to this far away."""
+
+Contact = tuple[int, pymunk.Vec2d, float]
+
+_upper_first = itemgetter(3, 4, 5, 0, 1, 2, BALL)
 
 
 def make_space(dt: float, damping: float = 70.0) -> pymunk.Space:
@@ -64,11 +72,12 @@ class Arm:
     def drive(self, speeds: Sequence[float]) -> None:
         """Ask each joint for a speed, in radians a second."""
         for motor, speed in zip(self.motors, speeds, strict=True):
-            motor.rate = speed
+            if motor.rate != speed:  # commands are mostly held, and setting costs Pymunk far more than getting
+                motor.rate = speed
 
     def angles(self) -> tuple[float, float, float]:
-        a, b, c = (link.angle for link in self.links)
-        return a - self.heading, b - a, c - b
+        inner, middle, outer = [link.angle for link in self.links]
+        return inner - self.heading, middle - inner, outer - middle
 
     def points(self) -> list[pymunk.Vec2d]:
         """The far end of each link, tip first."""
@@ -90,7 +99,7 @@ class _Scene:
         rail = pymunk.GrooveJoint(space.static_body, ball, (-RAIL_END, RAIL_Y), (RAIL_END, RAIL_Y), (0, 0))
         space.add(ball, disc, rail)
 
-    def contacts(self) -> list[tuple[int, pymunk.Vec2d, float]]:
+    def contacts(self) -> list[Contact]:
         """For each link on the ball: whose it is, where it touches, and its impulse along the rail.
 
         The impulse is given as zero unless the link does work, so a rebound off an idle arm is no push.
@@ -113,6 +122,25 @@ def _look(s: View) -> None:
     s.ball_x, s.angles = x, lower.angles() + upper.angles()
     ball = (math.nan, math.nan) if abs(abs(x) - BOX_X) <= BOX_HALF_WIDTH and s.boxes else (x, y)
     s.x, s.y = zip(*lower.points(), *upper.points(), ball, strict=True)
+
+
+def _feel(s: View, contacts: list[Contact]) -> None:
+    x, y = s.x.copy(), s.y.copy()
+    x[BALL], y[BALL] = s.ball_x, RAIL_Y  # a hidden ball is still touched
+    nearest = reduce(np.minimum, [np.hypot(x - at.x, y - at.y) for _, at, _ in contacts])
+    s.haptics = np.where(nearest < FEELING, 1 - nearest / FEELING, s.haptics)
+
+
+def _credit(s: View, contacts: list[Contact], coasting: float) -> None:
+    """Add to `pushed` how far each arm's impulse will carry the ball. `coasting` is its velocity without them."""
+    ball = s._scene.ball
+    velocity = ball.velocity.x
+    way = math.copysign(1, velocity)
+    gain = way * (velocity - coasting)
+    for arm, _, impulse in contacts:
+        s.touching[arm] = 1.0
+        # Jammed between arms, the ball takes impulses that cancel: count no more than it gains.
+        s.pushed[arm] += max(0, min(way * impulse / ball.mass, gain)) / max(s.damping, 1.0)
 
 
 class Arms(World):
@@ -174,13 +202,14 @@ class Arms(World):
 
     @staticmethod
     def sense(s: View, sensors: Vector) -> None:
-        swapped, seen = [3, 4, 5, 0, 1, 2, 6], not math.isnan(s.x[BALL])
-        sensors[:25] = np.concatenate([s.angles[:3], s.x, s.y, s.haptics, [seen]])
-        sensors[25:] = np.concatenate(
-            [s.angles[3:], -s.x[swapped], BASES[1][1] - s.y[swapped], s.haptics[swapped], [seen]]
-        )
+        angles, x, y, haptics = s.angles.tolist(), s.x.tolist(), s.y.tolist(), s.haptics.tolist()
+        seen = not math.isnan(x[BALL])
+        upper_x, upper_y = [-each for each in _upper_first(x)], [BASES[1][1] - each for each in _upper_first(y)]
         if not seen:
-            sensors[[9, 16, 34, 41]] = 0.0
+            x[BALL] = y[BALL] = upper_x[BALL] = upper_y[BALL] = 0.0
+        lower = [*angles[:3], *x, *y, *haptics, seen]
+        upper = [*angles[3:], *upper_x, *upper_y, *_upper_first(haptics), seen]
+        sensors[:] = lower + upper
 
     @staticmethod
     def act(s: View, motors: Vector) -> None:
@@ -197,15 +226,8 @@ class Arms(World):
         s.done = s.stops and abs(s.ball_x) >= RAIL_END - 0.005
         s.touching, s.haptics = 0.0, s.haptics / 1.3
         if contacts := scene.contacts():
-            x, y = np.append(s.x[:BALL], s.ball_x), np.append(s.y[:BALL], RAIL_Y)
-            nearest = np.min([np.hypot(x - at.x, y - at.y) for _, at, _ in contacts], axis=0)
-            s.haptics = np.where(nearest < 0.5, 1 - nearest / 0.5, s.haptics)
-            way = math.copysign(1, scene.ball.velocity.x)
-            gain = way * (scene.ball.velocity.x - coasting)
-            for arm, _, impulse in contacts:
-                s.touching[arm] = 1.0
-                # Jammed between arms, the ball takes impulses that cancel: count no more than it gains.
-                s.pushed[arm] += max(0, min(way * impulse / scene.ball.mass, gain)) / max(s.damping, 1.0)
+            _feel(s, contacts)
+            _credit(s, contacts, coasting)
 
     def outcomes(self, s: View) -> Columns:
         return {"ball_end": s.ball_x, "pushed_lower": s.pushed[:, 0], "pushed_upper": s.pushed[:, 1]}

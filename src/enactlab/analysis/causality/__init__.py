@@ -3,18 +3,20 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from enactlab.analysis.causality.granger import granger
-from enactlab.analysis.causality.series import as_series
+from enactlab.analysis.causality.series import as_series, fewest_rows, varying
 from enactlab.analysis.significance import ALPHA, holm, rank_tests
 from enactlab.errors import EnactlabError, suggest
 
 MAX_LAG = {"granger": 200, "te-binned": 20, "te-ksg": 20}
 MAX_SERIES = 300
+MAX_NEIGHBOURS = 1000
 MAX_PAIR_ROWS = {"granger": 10**11, "te-binned": 10**10, "te-ksg": 10**9}
 TESTED_ROWS = {"te-binned": 50_000, "te-ksg": 4_000}
 """Unless a number of surrogates is asked for, longer series are thinned to this many rows for the test."""
@@ -60,9 +62,9 @@ class Causality:
 
 def _check(measure: str, lag: int, shape: tuple[int, ...], surrogates: int | None) -> None:
     count, length = shape
-    if not 1 <= lag <= MAX_LAG[measure]:
+    if not isinstance(lag, Integral) or not 1 <= lag <= MAX_LAG[measure]:
         raise EnactlabError(f"The lag for {measure} must be from 1 to {MAX_LAG[measure]}, not {lag}.")
-    if length < (fewest := 3 * lag + 10):
+    if length < (fewest := fewest_rows(lag)):
         raise EnactlabError(f"A lag of {lag} needs at least {fewest} rows; there are {length}.")
     if not 0 <= (surrogates or 0) <= 9999:
         raise EnactlabError(f"surrogates must be from 0 to 9999, not {surrogates}.")
@@ -82,6 +84,8 @@ def _transfer(
 
     rng, rows, stride = np.random.default_rng(0), series.shape[1] - lag, 1
     binned = measure == "te-binned"
+    if not binned and not 1 <= k <= (most := min(MAX_NEIGHBOURS, rows - 1)):
+        raise EnactlabError(f"With {rows} rows, KSG takes from 1 to {most} neighbours, not k={k}.")
     signals = [Binned(s, lag, bins) for s in series] if binned else [Continuous(s, lag, k, rng) for s in series]
     if surrogates is None:
         surrogates = 199 if binned else 99 if rows <= 1500 else 39
@@ -115,25 +119,30 @@ def causality(
         raise EnactlabError(f"There is no measure '{measure}'. {suggest(measure, MAX_LAG)}")
     names, series, notes = as_series(table, columns)
     _check(measure, lag, series.shape, surrogates)
-    live = np.fmax.reduce(series, axis=1) > np.fmin.reduce(series, axis=1)
+    live = varying(series)
     if not live.all():
         flat = ", ".join(np.array(names)[~live])
         if live.sum() < 2:
             raise EnactlabError(f"Causality needs two series that vary, and these are constant or empty: {flat}.")
         notes.append(f"Constant or empty, so they neither give nor receive anything: {flat}.")
         series = series[live]
-    asked = np.isin(names, names if targets is None else [str(name) for name in targets])
+    wanted = names if targets is None else [str(name) for name in targets]
+    if unknown := [name for name in wanted if name not in names]:
+        raise EnactlabError(f"Among the targets, '{unknown[0]}' is not a series. {suggest(unknown[0], names)}")
+    asked = np.isin(names, wanted)
     if not (asked & live).any():
         raise EnactlabError(f"None of the targets {targets} is a series that varies.")
     pairs = ~np.eye(len(series), dtype=bool) & asked[live]
     statistics, plain = {}, None
     if measure == "granger":
-        values, p, plain, found, stationary = granger(series, lag, pairs)
+        values, p, plain, dickey_fuller, stationary = granger(series, lag, pairs)
         own, corrected = p[pairs], holm(p[pairs])
-        statistics = dict(zip(np.array(names)[live].tolist(), found.tolist(), strict=True))
+        statistics = dict(zip(np.array(names)[live].tolist(), dickey_fuller.tolist(), strict=True))
         if drifting := ", ".join(np.array(names)[live][~stationary]):
             notes.append(f"Not shown to be stationary (Dickey-Fuller, 5%): {drifting}. Consider their differences.")
     else:
+        if jobs is not None and jobs < 0:
+            raise EnactlabError(f"jobs must be at least 1, not {jobs}.")
         jobs = jobs or os.cpu_count() or 1
         values, replicates = _transfer(series, pairs, measure, lag, bins, k, surrogates, jobs, notes)
         own, corrected = np.full((2, pairs.sum()), np.nan) if replicates is None else rank_tests(replicates[:, pairs])
@@ -141,18 +150,19 @@ def causality(
         raise EnactlabError(f"No two series share enough unbroken stretches of {lag + 1} rows.")
 
     def matrix(entries: np.ndarray, rest: float) -> np.ndarray:
+        """The pairs' entries among all the columns, with `rest` on the diagonal and for constant columns."""
         full = np.tile(np.where(asked, rest, np.nan), (len(names), 1))
         full[np.outer(live, live & asked) & ~np.eye(len(names), dtype=bool)] = entries
         return full
 
     return Causality(
-        measure,
-        lag,
-        names,
-        matrix(values[pairs], 0.0),
-        matrix(corrected, 1.0),
-        matrix(own, 1.0),
-        notes,
-        statistics,
-        None if plain is None else matrix(plain[pairs], 1.0),
+        measure=measure,
+        lag=lag,
+        columns=names,
+        values=matrix(values[pairs], 0.0),
+        p_values=matrix(corrected, 1.0),
+        uncorrected_p_values=matrix(own, 1.0),
+        notes=notes,
+        dickey_fuller=statistics,
+        f_test_p_values=None if plain is None else matrix(plain[pairs], 1.0),
     )

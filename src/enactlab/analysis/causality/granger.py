@@ -5,10 +5,13 @@ R of [1, regressors, y]: the squares of R's last column are what each regressor 
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import toeplitz
 from scipy.special import fdtrc
+
+from enactlab.analysis.causality.series import fewest_rows, varying
 
 MAX_ORDER = 30
 """The longest history that is tried in judging a signal's memory."""
@@ -29,7 +32,8 @@ class _Regressions:
     def __init__(self, series: np.ndarray, depth: int) -> None:
         self.whole = ~np.isnan(series).any(axis=1)
         centred = series - np.nanmean(series, axis=1, keepdims=True)
-        self.series = centred / np.abs(np.fmax.reduce(centred, axis=1))[:, None]
+        top, bottom = np.fmax.reduce(centred, axis=1), np.fmin.reduce(centred, axis=1)
+        self.series = centred / np.where(top > 0, top, -bottom)[:, None]  # a mean may round to the largest value
         self.n, self.depth = series.shape[1], depth
         filled = np.nan_to_num(self.series) if not self.whole.all() else self.series
         # products[d, a, b] = Σ a(t) b(t - d)
@@ -65,7 +69,8 @@ class _Regressions:
         gram[1:, 1:] = np.where(ahead >= 0, upper, upper.T)
         gram[0, 1:] = gram[1:, 0] = self.sums[signals]
         gram[0, 0] = self.n + delays.max()
-        times = np.r_[: delays.max(), self.n : self.n + delays.max()][:, None] - delays
+        overhang = np.arange(delays.max())
+        times = np.concatenate([overhang, self.n + overhang])[:, None] - delays
         edges = np.ones((len(times), len(signals) + 1))
         edges[:, 1:] = np.where((times >= 0) & (times < self.n), self.series[signals, times % self.n], 0)
         return gram - edges.T @ edges
@@ -120,9 +125,29 @@ def _haugh(source: np.ndarray, target: np.ndarray, lag: int) -> float:
     return float(fdtrc(lag, len(far) / 2, near @ np.linalg.lstsq(covariance, near)[0] / lag))
 
 
-def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Values, p-values and the plain F test's p-values for `pairs`, a mask over [source, target]; then
-    each signal's Dickey-Fuller statistic, and whether it is stationary.
+def f_tests(series: np.ndarray, lag: int, pairs: np.ndarray) -> np.ndarray:
+    """Only the textbook test's p-values, for `pairs`, a mask over [source, target]. NaN where there is none."""
+    p_values = np.full(pairs.shape, np.nan)
+    if series.shape[1] >= fewest_rows(lag):
+        live = np.flatnonzero(varying(series))
+        fits = _Regressions(series[live], lag)
+        for i, j in np.argwhere(pairs[np.ix_(live, live)]):
+            p_values[live[i], live[j]] = fits.gain(j, lag, i, lag)[1]
+    return p_values
+
+
+class Granger(NamedTuple):
+    """Three matrices over [source, target], then two vectors over the signals."""
+
+    values: np.ndarray
+    p_values: np.ndarray
+    f_test_p_values: np.ndarray
+    dickey_fuller: np.ndarray
+    stationary: np.ndarray
+
+
+def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> Granger:
+    """Granger causality for `pairs`, a mask over [source, target].
 
     The F test assumes white residuals. So where `lag` samples don't exhaust a target's own memory, the test
     (not the value) grants it a longer history. Even then it is too lenient with series that are slow beside
@@ -143,4 +168,4 @@ def granger(series: np.ndarray, lag: int, pairs: np.ndarray) -> tuple[np.ndarray
             p_values[i, j] = _haugh(innovations(i), innovations(j), lag)
         elif orders[j] > lag:
             p_values[i, j] = fits.gain(j, orders[j], i, lag)[1]
-    return values, p_values, plain, np.array(statistics), np.array(stationary)
+    return Granger(values, p_values, plain, np.array(statistics), np.array(stationary))

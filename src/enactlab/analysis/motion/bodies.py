@@ -47,37 +47,33 @@ def distance_variation(scene: Kinematics) -> Distances:
     turns = [sign * round(part * len(sample)) for part in (0.19, 0.43) for sign in (1, -1)]
     found = np.full((5, points, points), np.nan)
     for i in range(points if len(sample) else 0):
-        later = sample[:, i:]
-        apart = distances(later, sample[:, i])
+        later, track = sample[:, i:], sample[:, i]
+        apart = distances(later, track)
         median, spread, deviation = _summary(apart)
-        _, spread_free, deviation_free = _summary(
-            np.vstack([distances(later, np.roll(sample[:, i], k, 0)) for k in turns])
-        )
+        rotated = np.vstack([distances(later, np.roll(track, turn, axis=0)) for turn in turns])
+        _, free_spread, free_deviation = _summary(rotated)
         floor = 1e-7 * median  # rounding error is no movement
-        with np.errstate(all="ignore"):  # percentiles miss a movement that is brief
-            brief = spread_free < 0.3 * deviation_free
-            variation = np.where(brief, deviation + floor, spread + floor) / np.where(
-                brief, deviation_free, spread_free
-            )
-        side = np.where(np.abs(apart - median) > floor, np.sign(apart - median), np.nan)
-        returns = (side[1:] * side[:-1] < 0).sum(axis=0)
+        brief = free_spread < 0.3 * free_deviation  # percentiles miss a movement that is brief
+        with np.errstate(all="ignore"):
+            variation = np.where(brief, (deviation + floor) / free_deviation, (spread + floor) / free_spread)
+        above, below = apart - median > floor, median - apart > floor
+        returns = ((above[1:] & below[:-1]) | (below[1:] & above[:-1])).sum(axis=0)
         found[:, i, i:] = found[:, i:, i] = median, spread, deviation, np.minimum(variation, 2), returns
-    found[3][np.diag_indices(points)] = 0
+    np.fill_diagonal(found[3], 0)
     return Distances(*found)
 
 
 def travel(scene: Kinematics) -> tuple[np.ndarray, np.ndarray]:
     """Each point's root mean square distance from its mean place, and the part of it that is jitter."""
-    found = np.zeros((len(scene.names), 2))
+    moved, jitter = np.zeros((2, len(scene.names)))
     unbroken = scene.times[2:] - scene.times[:-2] < 6.1 * scene.step
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a point that is never seen
-        for point in range(len(found)):
+        for point in range(len(scene.names)):
             track = scene.position[:, point].T.copy()
-            found[point] = (
-                np.nanvar(track, axis=1).sum(),
-                np.nanmean((np.diff(track, 2)[:, unbroken] ** 2).sum(axis=0)) / 6,
-            )
-    return tuple(np.sqrt(np.nan_to_num(found.T)))
+            moved[point] = np.nanvar(track, axis=1).sum()
+            # A second difference of white noise has six times its variance.
+            jitter[point] = np.nanmean((np.diff(track, 2)[:, unbroken] ** 2).sum(axis=0)) / 6
+    return np.sqrt(np.nan_to_num(moved)), np.sqrt(np.nan_to_num(jitter))
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,7 @@ from numpy.typing import ArrayLike
 
 from enactlab.analysis.motion.agency import control
 from enactlab.analysis.motion.autonomy import closest_approach, driven
-from enactlab.analysis.motion.bodies import (
-    Grouping,
-    distance_variation,
-    find_bodies,
-    mirror_mismatch,
-    skeleton,
-)
+from enactlab.analysis.motion.bodies import Grouping, distance_variation, find_bodies, mirror_mismatch, skeleton
 from enactlab.analysis.motion.correlation import velocity_correlation
 from enactlab.analysis.motion.pushing import push
 from enactlab.analysis.motion.scene import Kinematics, kinematics
@@ -89,8 +83,9 @@ class Motion:
         return lines
 
     def __repr__(self) -> str:
-        count = f"{len(self.bodies)} bodies" if len(self.bodies) > 1 else "1 body"
-        lines = [f"{len(self.points)} points over {len(self.scene.times):,} frames: {count}."]
+        points = f"{len(self.points)} points" if len(self.points) > 1 else "1 point"
+        bodies = f"{len(self.bodies)} bodies" if len(self.bodies) > 1 else "1 body"
+        lines = [f"{points} over {len(self.scene.times):,} frames: {bodies}."]
         for number, body in enumerate(self.order):
             kind = " (still)" if body[0] in self.still else " (proximal first)" * (len(body) > 1)
             lines.append(f"  Body {number}{kind}: {', '.join(body)}")

@@ -39,12 +39,16 @@ def _frames(scene: Kinematics, where: ArrayLike | None) -> Any:
 def velocity_correlation(tracks: Any, *, axis: int | None = None, where: ArrayLike | None = None) -> np.ndarray:
     """[point, point], of whole velocity vectors or along one `axis`, over the frames `where` is true."""
     scene = kinematics(tracks)
-    velocity = scene.velocity[_frames(scene, where), :, slice(None) if axis is None else slice(axis, axis + 1)]
+    velocity = scene.velocity[_frames(scene, where)]
+    if axis is not None:
+        scene.check_axis(axis)
+        velocity = velocity[..., axis, None]
     return correlate(velocity, velocity)
 
 
 def motor_correlation(tracks: Any, motors: ArrayLike, *, axis: int = 0, where: ArrayLike | None = None) -> np.ndarray:
     """[motor, point], between commands and the velocity along `axis`, over the frames `where` is true."""
     scene = kinematics(tracks)
+    scene.check_axis(axis)
     frames = _frames(scene, where)
     return correlate(scene.per_frame(motors, "motors")[frames, :, None], scene.velocity[frames, :, axis, None])

@@ -13,6 +13,7 @@ from enactlab.errors import EnactlabError
 def _push(
     x: np.ndarray, v: np.ndarray, a: np.ndarray, durations: np.ndarray, half: float, reach: float, parts: int
 ) -> np.ndarray:
+    """Totals for each of `parts` equal parts of the recording. `half` is half a step of time."""
     frames, points, dims = x.shape
     totals = np.zeros((parts, points, points))
     rows, square = np.empty((dims, points)), np.empty(points)
@@ -50,12 +51,6 @@ def push(tracks: Any, *, reach: float | None = None, by_trial: bool = False) -> 
     scene = kinematics(tracks)
     if reach is not None and not 0 < reach < np.inf:
         raise EnactlabError(f"reach must be a positive distance, not {reach}.")
-    motion = scene.smooth, scene.velocity, scene.acceleration
-    totals = _push(
-        *motion,
-        scene.durations,
-        scene.step / 2,
-        float(reach or scene.spacing),
-        scene.trials if by_trial else 1,
-    )
+    reach, parts = float(reach or scene.spacing), scene.trials if by_trial else 1
+    totals = _push(scene.smooth, scene.velocity, scene.acceleration, scene.durations, scene.step / 2, reach, parts)
     return totals if by_trial else totals[0]

@@ -14,10 +14,20 @@ from enactlab.errors import EnactlabError
 FEWEST_FRAMES = 8
 
 
+def _numbers(values: ArrayLike, what: str) -> np.ndarray:
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise EnactlabError(f"The {what} should be an array of numbers: {error}") from None
+
+
 def distances(positions: np.ndarray, track: np.ndarray) -> np.ndarray:
     """From one point's track to each of `positions`, as (frame, point)."""
-    apart = positions - track[:, None]
-    return np.sqrt(np.einsum("tpd,tpd->tp", apart, apart))
+    squares = np.zeros(positions.shape[:2])
+    for axis in range(positions.shape[2]):  # NumPy is slow along an axis of two or three
+        apart = positions[..., axis] - track[:, axis, None]
+        squares += np.square(apart, out=apart)
+    return np.sqrt(squares, out=squares)
 
 
 @dataclass(frozen=True)
@@ -53,9 +63,13 @@ class Kinematics:
             nearest.append(np.fmin.reduce(np.where(apart > 0, apart, np.nan), axis=1))
         return 1.0 if np.isnan(nearest).all() else float(np.nanmedian(nearest))
 
+    def check_axis(self, axis: int) -> None:
+        if axis not in range(-self.position.shape[2], self.position.shape[2]):
+            raise EnactlabError(f"The tracks have axes 0 to {self.position.shape[2] - 1}, not {axis}.")
+
     def per_frame(self, values: ArrayLike, what: str) -> np.ndarray:
         """Signals given as (frame, ...) or (trial, frame, ...), as (frame, signal)."""
-        array = np.asarray(values, float)
+        array = _numbers(values, what)
         if array.shape[:2] == (self.trials, len(self.times) // self.trials):
             array = array.reshape(len(self.times), -1)
         if array.ndim not in (1, 2) or len(array) != len(self.times):
@@ -71,9 +85,9 @@ def _unpack(tracks: Any) -> tuple[np.ndarray, Any, Any]:
             raise EnactlabError("A record of motion needs the variables x and y, over time and point.")
         tracks = tracks[axes].to_dataarray("axis").transpose(..., "axis")
     if not hasattr(tracks, "dims") or "time" not in tracks.dims or tracks.ndim < 3:
-        return np.asarray(tracks, np.float64), None, None
+        return _numbers(tracks, "tracks"), None, None
     tracks = tracks.transpose(*(name for name in ("trial", "time") if name in tracks.dims), ...)
-    return np.asarray(tracks, np.float64), tracks["time"].values, tracks[tracks.dims[-2]].values
+    return _numbers(tracks, "tracks"), tracks["time"].values, tracks[tracks.dims[-2]].values
 
 
 def kinematics(
@@ -97,7 +111,7 @@ def kinematics(
     length, points = position.shape[-3:-1]
     if length < FEWEST_FRAMES:
         raise EnactlabError(f"Motion needs at least {FEWEST_FRAMES} frames; there are {length}.")
-    clock = np.asarray(next(t for t in (times, own_times, range(length)) if t is not None), float)
+    clock = _numbers(next(t for t in (times, own_times, range(length)) if t is not None), "times")
     labels = [str(name) for name in next(n for n in (names, own_names, range(points)) if n is not None)]
     if clock.shape != (length,) or not (np.diff(clock) > 0).all() or not np.isfinite(clock).all():
         raise EnactlabError(f"The times should be {length} numbers that increase.")
@@ -106,11 +120,12 @@ def kinematics(
     if smoothing is not None and not 0 <= smoothing <= 60:
         raise EnactlabError(f"smoothing must be from 0 to 60 frames, not {smoothing}.")
     step, trials = float(np.median(np.diff(clock))), position.shape[0] if position.ndim == 4 else 1
+    # Trials lie end to end, with a hole between them that no fit reaches across.
     clock = (clock + (np.ptp(clock) + 1000 * step) * np.arange(trials)[:, None]).ravel()
     position = np.ascontiguousarray(position.reshape(len(clock), points, -1))
     finite = np.isfinite(position)
     if np.isinf(position).any() or any((finite[..., 0] != finite[..., d]).any() for d in (1, -1)):
-        position = np.where(finite.all(axis=2, keepdims=True), position, np.nan)
+        position = np.where(finite.all(axis=2, keepdims=True), position, np.nan)  # one axis missing: all are
     runs = np.column_stack([stretches(track.copy()) for track in position.swapaxes(0, 1)])
     frames = (clock - clock[0]) / step
     width = best_width(frames, position, runs) if smoothing is None else max(smoothing, 0.3)

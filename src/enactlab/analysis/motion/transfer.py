@@ -42,18 +42,21 @@ def acceleration_transfer(
     points are `within` a distance, or in which both their `haptics`, shaped (time, point), exceed 0.01.
     """
     scene = kinematics(tracks)
-    points = len(scene.names)
-    largest = np.sqrt(np.fmax.reduce(np.einsum("tpd,tpd->tp", *(scene.acceleration,) * 2), axis=None))
-    signal = scene.acceleration[..., axis] / (largest or 1.0)
+    scene.check_axis(axis)
+    points, acceleration = len(scene.names), scene.acceleration
+    largest = np.sqrt(np.fmax.reduce(np.einsum("tpd,tpd->tp", acceleration, acceleration), axis=None))
+    signal = acceleration[..., axis] / (largest or 1.0)
     felt = None if haptics is None else scene.per_frame(haptics, "haptics") > 0.01
     if felt is not None and felt.shape[1] != points:
         raise EnactlabError(f"There are {points} points, but {felt.shape[1]} haptic signals.")
-    totals = np.empty((scene.trials, points, points))
-    for i in range(points):
-        transfer = instant_transfer(signal[:, i, None], signal, version, epsilon)
+    totals = np.zeros((scene.trials, points, points))
+    for i in range(points - 1):  # AT is antisymmetric, so each pair is worked out once
+        later = slice(i + 1, None)
+        transfer = instant_transfer(signal[:, i, None], signal[:, later], version, epsilon)
         if within is not None:
-            transfer *= distances(scene.position, scene.position[:, i]) <= within
+            transfer *= distances(scene.position[:, later], scene.position[:, i]) <= within
         if felt is not None:
-            transfer *= felt[:, i, None] & felt
-        totals[:, i] = transfer.reshape(scene.trials, -1, points).sum(axis=1)
+            transfer *= felt[:, i, None] & felt[:, later]
+        totals[:, i, later] = transfer.reshape(scene.trials, -1, transfer.shape[1]).sum(axis=1)
+    totals = totals - totals.mT
     return totals if by_trial else totals.sum(axis=0)

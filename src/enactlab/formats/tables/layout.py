@@ -15,6 +15,7 @@ import pandas as pd
 from enactlab.errors import EnactlabError
 
 MAX_BYTES = 2**31
+MAX_COLUMNS = 20_000
 SAMPLE_LINES = 200
 MISSING = ("", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 THOUSANDS = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
@@ -68,7 +69,9 @@ def _tail(rows: list) -> list:
 
 def _separator(lines: list[str]) -> str:
     body = _tail(lines)
-    cells = {mark: [split(line, mark) for line in body] for mark in "\t;, "}
+    # A mark that a line lacks would make one cell of it, perhaps longer than `csv` allows.
+    cells = {mark: [split(line, mark) if mark in line else [line.strip()] for line in body] for mark in "\t;,"}
+    cells[" "] = [split(line, " ") if len(line.split()) > 1 else [line.strip()] for line in body]
     usable = [mark for mark, rows in cells.items() if 2 * sum(len(row) > 1 for row in rows) > len(rows)]
     names = [line.strip() for line in lines if not re.fullmatch(r"\s*[-+]?\d+(,\d+)?\s*", line)]
     if names and len(names) < len(lines) and not re.search(r"[\s,;]|\d\.\d", names[-1]):
@@ -92,6 +95,12 @@ def sniff(path: str | Path) -> Layout:
             raise EnactlabError(f"{path} is empty.")
         if any("\0" in line for _, line in lines):
             raise EnactlabError(f"{path} is not UTF-8 text: it holds zero bytes. Save it as 'CSV UTF-8'.")
+        n, longest = max(lines, key=lambda each: len(each[1]))
+        if max(map(longest.count, ",;\t")) > MAX_COLUMNS or len(longest.split()) > MAX_COLUMNS:
+            raise EnactlabError(
+                f"{path}, line {n}: more than the limit of {MAX_COLUMNS:,} columns. "
+                "A table has one row a sample. If this one has one column a sample, transpose it."
+            )
         separator = _separator([line for _, line in lines])
         rows = [(n, split(line, separator)) for n, line in lines]
     commas = [cell for _, row in rows for cell in row if cell.rfind(",") > cell.rfind(".") and is_number(cell)]

@@ -29,9 +29,14 @@ def _read(path: Path, columns: Sequence[str] | None) -> Tracks:
 
 
 def read_motors(path: str | Path) -> np.ndarray:
-    """A table's numbers as (frame, motor), less any column of times or frames."""
+    """A table's numbers as (frame, motor), less any column of times, frames or row numbers."""
     table = read_table(path)
-    return table.drop(columns=clock_columns(list(table))).select_dtypes("number").to_numpy()
+    unnamed = [label for label in table if not isinstance(label, str)]
+    row_numbers = unnamed if len(unnamed) < table.shape[1] else []  # as pandas and spreadsheets write them
+    commands = table.drop(columns=clock_columns(list(table)) + row_numbers).select_dtypes("number")
+    if commands.empty:
+        raise EnactlabError(f"{path} has no column of numbers to take as motor commands.")
+    return commands.to_numpy()
 
 
 def read_tracks(path: str | Path, *, columns: Sequence[str] | None = None, confidence: float = 0.3) -> xr.DataArray:
@@ -41,6 +46,8 @@ def read_tracks(path: str | Path, *, columns: Sequence[str] | None = None, confi
     A position whose likelihood or confidence is below `confidence` is missing.
     """
     path = Path(path)
+    if np.isnan(confidence):
+        raise EnactlabError("confidence must be a number, not nan.")
     if not path.is_file():
         raise EnactlabError(f"There is no file {path}.")
     try:

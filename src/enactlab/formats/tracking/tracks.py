@@ -1,7 +1,7 @@
 """What every tracking reader produces, and the checks that they share."""
 
-from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 import numpy as np
 
@@ -36,11 +36,12 @@ def check_size(frames: int, points: int) -> None:
 
 def distinct(names: list[str]) -> list[str]:
     """Motion capture often repeats a label: number the repeats."""
-    seen: Counter[str] = Counter()
-    numbered = []
+    numbered: list[str] = []
+    taken: set[str] = set()
     for name in names:
-        seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        choices = chain([name], (f"{name} ({n})" for n in count(2)))
+        numbered.append(next(choice for choice in choices if choice not in taken))
+        taken.add(numbered[-1])
     return numbered
 
 

@@ -13,6 +13,7 @@ from enactlab.analysis.motion import instant_transfer
 from enactlab.analysis.stats import Estimate, mean_of, share_of
 from enactlab.studies.base import Arrays, SeedRun
 from enactlab.studies.claims.base import Claim, Lab, decided
+from enactlab.studies.self_other.experiments import CONTACT
 from enactlab.studies.self_other.scenarios import f1
 from enactlab.studies.self_other.signals import measure_pairs, synthetic_pairs
 from enactlab.worlds.arms import BALL
@@ -153,7 +154,7 @@ def _autonomy(runs: list[SeedRun]) -> Iterator[Claim]:
     def between_arms(transfer: np.ndarray) -> float:
         return float(np.abs(transfer[:BALL, :BALL]).max() / np.abs(transfer[:, BALL]).max())
 
-    contacts = np.concatenate([run.data["contacts"][:, :, 8] for run in runs])
+    contacts = np.concatenate([run.data["contacts"][:, :, CONTACT] for run in runs])
     yield _usually(
         "At first contact the tip loses acceleration as the ball gains it",
         "Fig. 5",

@@ -1,11 +1,13 @@
 """The paper's Table 1: which arm pushed the ball, by each measure, in seven scenarios."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from enactlab.analysis.causality import causality
+from enactlab.analysis.causality.granger import f_tests
 from enactlab.analysis.motion import acceleration_transfer, push
 from enactlab.brains.policies import ConstantPush, Random, RandomPush, StaggeredPush, Static
 from enactlab.errors import EnactlabError
@@ -29,16 +31,20 @@ def _by_arm(values: np.ndarray, combine: Callable[..., np.ndarray] = np.max) -> 
     return np.column_stack([combine(values[:, arm], axis=1) for arm in ARMS])
 
 
-def on_ball(trials: Trials, measure: str, lag: int) -> np.ndarray:
-    """Each point's influence on the ball in each trial: -ln p for Granger, else the transfer entropy."""
+def granger_on_ball(trials: Trials, lag: int) -> np.ndarray:
+    """Each point's influence on the ball in each trial, as -ln p. Where there is no test, none is found."""
+    to_ball = np.zeros((BALL + 1, BALL + 1), bool)
+    to_ball[:BALL, BALL] = True
+    p_values = np.array([f_tests(series.T, lag, to_ball)[:, BALL] for series in trials.accelerations()])
+    return np.nan_to_num(-np.log(p_values + 1e-300))
+
+
+def entropy_on_ball(trials: Trials, measure: str) -> np.ndarray:
+    """The transfer entropy from each point to the ball in each trial."""
     found = np.zeros((len(trials), BALL + 1))
     for k, series in enumerate(trials.accelerations()):
-        try:
-            result = causality(series, measure, lag, targets=[BALL], surrogates=0, jobs=1)
-        except EnactlabError:  # nothing moved, or the ball was seen too briefly: no influence is found
-            continue
-        p = result.f_test_p_values
-        found[k] = (result.values if p is None else -np.log(p + 1e-300))[:, BALL]
+        with suppress(EnactlabError):  # nothing moved, or the ball was seen too briefly: no influence is found
+            found[k] = causality(series, measure, targets=[BALL], surrogates=0, jobs=1).values[:, BALL]
     return np.nan_to_num(found)
 
 
@@ -49,13 +55,14 @@ def scores(trials: Trials, lag: int) -> dict[str, np.ndarray]:
     def transfer(version: int, **filters: Any) -> np.ndarray:
         return acceleration_transfer(scene, version, by_trial=True, **filters)[..., BALL]
 
-    points = {f"AT {version}": transfer(version) for version in range(5)} | {
-        "AT 4, unsigned": np.abs(transfer(4)),
+    points = {f"AT {version}": transfer(version) for version in range(5)}
+    points |= {
+        "AT 4, unsigned": np.abs(points["AT 4"]),
         "AT 4, near": transfer(4, within=LENGTHS[1]),
         "AT 4, haptic": transfer(4, haptics=trials.haptics),
-        "Granger": on_ball(trials, "granger", lag),
-        "TE binned": on_ball(trials, "te-binned", 1),
-        "TE KSG": on_ball(trials, "te-ksg", 1),
+        "Granger": granger_on_ball(trials, lag),
+        "TE binned": entropy_on_ball(trials, "te-binned"),
+        "TE KSG": entropy_on_ball(trials, "te-ksg"),
     }
     apart = np.linalg.norm(trials.position - trials.position[:, :, BALL, None], axis=3)
     nearest = _by_arm(np.fmin.reduce(apart, axis=1), np.min)
@@ -93,5 +100,7 @@ def f1(calls: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def f1_interval(calls: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The 95% bootstrap interval, resampling trials."""
     rng = np.random.default_rng(0)
+    hits, total = (calls & truth).sum(axis=1), calls.sum(axis=1) + truth.sum(axis=1)
     draws = (rng.integers(len(truth), size=len(truth)) for _ in range(1000))
-    return np.quantile([f1(calls[draw], truth[draw]) for draw in draws], [0.025, 0.975])
+    with np.errstate(invalid="ignore"):
+        return np.quantile([2 * hits[draw].sum() / total[draw].sum() for draw in draws], [0.025, 0.975])

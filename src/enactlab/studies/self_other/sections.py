@@ -10,7 +10,7 @@ from enactlab.report.page import Page
 from enactlab.report.replay import Scene
 from enactlab.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, subplots
 from enactlab.studies.base import Arrays, SeedRun
-from enactlab.studies.self_other.experiments import CONDITIONS
+from enactlab.studies.self_other.experiments import CONDITIONS, CONTACT
 from enactlab.studies.self_other.scenarios import SCENARIOS, f1, f1_interval
 from enactlab.studies.self_other.signals import PAIRS
 from enactlab.studies.self_other.trials import ARMS
@@ -78,9 +78,9 @@ def _signals(data: Arrays) -> Figure:
 
 def _contact(contacts: np.ndarray) -> Figure:
     figure, axes = subplots(size=(7, 2.8))
-    tip, ball = np.nan_to_num(contacts * np.sign(contacts[:, 1:, 8:9])).mean(axis=0)
+    tip, ball = np.nan_to_num(contacts * np.sign(contacts[:, 1:, CONTACT, None])).mean(axis=0)
     tip, ball = np.array([tip, ball]) / (np.abs(ball).max() or 1)
-    steps = np.arange(len(tip)) - 8
+    steps = np.arange(len(tip)) - CONTACT
     axes.plot(steps, tip, label="pusher's tip")
     axes.plot(steps, ball, label="ball")
     axes.fill_between(steps, instant_transfer(tip, ball, 3), color=GREEN, alpha=0.3, lw=0, label="AT, version 3")

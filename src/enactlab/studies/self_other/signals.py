@@ -6,9 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from enactlab.analysis.causality import causality
 from enactlab.analysis.motion import instant_transfer
 
-PAIRS = (
-    "opposite signs", "opposite, lagged", "same sign", "same, lagged", "random, same sign", "random, opposite"
-)  # fmt: skip
+PAIRS = ("opposite signs", "opposite, lagged", "same sign", "same, lagged", "random, same sign", "random, opposite")
 LENGTH = 200
 
 
