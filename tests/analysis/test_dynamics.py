@@ -129,11 +129,7 @@ def test_a_hopf_point_and_the_cycle_that_it_makes():
     # At the centre the trace is (4.5 g - 4) / 4 + 1/8, which is 0 at g = 7/9.
     (hopf,) = dynamics.continuation(OSCILLATOR, "gains[0]", 0.7, 1.2).bifurcations
     period = 2 * np.pi / np.sqrt(7 / 9 / 16 - 1 / 64)
-    assert (hopf.kind, hopf.value, hopf.period) == (
-        "hopf",
-        pytest.approx(7 / 9, abs=1e-9),
-        pytest.approx(period),
-    )
+    assert (hopf.kind, hopf.value, hopf.period) == ("hopf", pytest.approx(7 / 9, abs=1e-9), pytest.approx(period))
     assert not dynamics.landscape(OSCILLATOR.replace(gains=[0.76, 1])).cycles
     (cycle,) = dynamics.landscape(OSCILLATOR.replace(gains=[0.785, 1])).cycles
     assert cycle.period == pytest.approx(period, rel=0.03)
@@ -194,6 +190,8 @@ def test_principal_components_of_a_line():
         ({"vary": ("weights[0]", 0, 1)}, r"weights\[1\]\[1\]"),
         ({"vary": ("biases[-1]", 0, 1)}, r"biases\[0\] to"),
         ({"vary": ("taus[0]", 0, 1)}, "above 0"),
+        ({"vary": ("taus[0]", 1, np.inf)}, "finite"),
+        ({"inputs": ["a"]}, "must be numbers"),
         ({"neurons": (0, 2)}, "from 0 to 1"),
     ],
 )
@@ -221,3 +219,41 @@ def test_the_report_has_its_figures(tmp_path, brain, figures):
     found = analyse_dynamics(brain, out=tmp_path)
     assert (tmp_path / "report.html").read_text().count("<figure>") == figures
     assert (tmp_path / "dynamics.json").read_text() == found.json()
+
+
+def test_a_stiff_circuit_settles():
+    # Its eigenvalue is -25,001, so Runge-Kutta would take thousands of steps for each unit of time.
+    assert dynamics.landscape(circuit([[-1e5]]), starts=20).shares.tolist() == [1]
+    leaky = circuit(np.zeros((2, 2)), taus=[1e-7, 2])
+    expected = np.array([[[0, 3], [0, 3 / np.e]], [[0, -1], [0, -1 / np.e]]]) / np.e
+    assert dynamics.integrate(leaky, [[1, 3], [5, -1]], [2, 4]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_integration_has_a_limit_of_work(monkeypatch):
+    monkeypatch.setattr("enactlab.analysis.dynamics.field.MAX_EVALUATIONS", 20)
+    with pytest.raises(EnactlabError, match="limit of 20"):
+        dynamics.integrate(OSCILLATOR, [0, 0], 1e9)
+    found = dynamics.landscape(OSCILLATOR)
+    assert (len(found.equilibria), found.unsettled) == (1, 1)
+
+
+def test_at_time_zero_the_state_is_the_start():
+    assert dynamics.integrate(NINE, [[1, 2]], 0).tolist() == [[[1, 2]]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: dynamics.integrate(NINE, [0, 0], [2, 1]), "rise"),
+        (lambda: dynamics.integrate(NINE, [0, 0], []), "rise"),
+        (lambda: dynamics.integrate(NINE, [0, 0], np.inf), "finite"),
+        (lambda: dynamics.integrate(NINE, [0, np.nan], 1), "2 finite numbers"),
+        (lambda: dynamics.landscape(NINE, starts=0), "from 1 to 100,000"),
+        (lambda: dynamics.landscape(NINE, starts=10**9), "from 1 to 100,000"),
+        (lambda: dynamics.phase_plane(NINE, size=10**5), "from 2 to 1,000"),
+        (lambda: dynamics.phase_plane(circuit(np.eye(3)), neurons=(0, 1, 2)), "two different"),
+    ],
+)
+def test_absurd_sizes_and_times_are_refused(call, message):
+    with pytest.raises(EnactlabError, match=message):
+        call()

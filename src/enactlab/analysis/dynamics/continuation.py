@@ -78,8 +78,10 @@ class _Family:
         if not fits or not all(0 <= i < n for i, n in zip(self.index, self.values.shape, strict=False)):
             first, last = "[0]" * self.values.ndim, "".join(f"[{n - 1}]" for n in self.values.shape)
             raise EnactlabError(f"'{parameter}' should be from {self.name}{first} to {self.name}{last}.")
-        if not start < stop or (self.name == "taus" and start <= 0):
-            raise EnactlabError(f"The range of {parameter} must rise, and a time constant's must be above 0.")
+        if not -np.inf < start < stop < np.inf or (self.name == "taus" and start <= 0):
+            raise EnactlabError(
+                f"The range of {parameter} must be finite and rise, and a time constant's must be above 0."
+            )
         self.brain, self.sensors, self.start, self.stop = brain, sensors, start, stop
         ends = [self.at(0)[0], self.at(_SPAN)[0]]
         for level in (0, _SPAN):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from enactlab.analysis.dynamics.field import jacobian
+from enactlab.analysis.dynamics.field import jacobian, limited
 from enactlab.brains.ctrnn import CTRNN
 
 _SAMPLES = 2000
@@ -45,8 +45,8 @@ def _return_times(brain: CTRNN, sensors: np.ndarray, start: np.ndarray) -> list[
         return float((y - start) @ heading) if t else 1.0  # the start is no return
 
     section.direction, section.terminal = 1, 4  # type: ignore[attr-defined]
-    span = (0, _LONGEST * max(brain.taus))
-    path = solve_ivp(lambda _, y: brain.flow(y, sensors), span, start, "LSODA", events=section, rtol=1e-6, atol=1e-8)
+    field, span = limited(lambda _, y: brain.flow(y, sensors)), (0, _LONGEST * max(brain.taus))
+    path = solve_ivp(field, span, start, "LSODA", events=section, rtol=1e-6, atol=1e-8)
     close = 0.1 * np.ptp(path.y, axis=1).max()
     returns = zip(path.t_events[0], path.y_events[0], strict=True)
     return [t for t, y in returns if np.abs(y - start).max() < close]
@@ -62,7 +62,8 @@ def _shoot(brain: CTRNN, sensors: np.ndarray, y: np.ndarray, period: float) -> C
         return np.append(brain.flow(z[:n], sensors), jacobian(brain, z[:n]) @ z[n:].reshape(n, n))
 
     for _ in range(10):
-        path = solve_ivp(field, (0, period), np.append(y, np.eye(n)), "DOP853", dense_output=True, rtol=1e-8, atol=1e-8)
+        start = np.append(y, np.eye(n))
+        path = solve_ivp(limited(field), (0, period), start, "DOP853", dense_output=True, rtol=1e-8, atol=1e-8)
         end, monodromy = path.y[:n, -1], path.y[n:, -1].reshape(n, n)
         size, gap = np.ptp(path.y[:n], axis=1).max(), np.abs(end - y).max()
         if size < 1e-3 or gap > 2 * last:  # an equilibrium closes too

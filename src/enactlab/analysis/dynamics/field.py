@@ -1,5 +1,9 @@
 """A circuit's vector field: its Jacobian, its bounds, its wiring and its trajectories."""
 
+from collections.abc import Callable
+from itertools import count
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +12,14 @@ from enactlab.errors import EnactlabError
 
 MAX_NEURONS = 50
 MAX_SIZE = 1e6  # of a weight, bias, gain or input: beyond it rounding hides the roots
+MAX_EVALUATIONS = 200_000  # of the flow, in one integration: some seconds
+_STIFF = 1e5  # the time to integrate over, in units of the shortest time in which the state can change
+
+Field = Callable[[float, np.ndarray], np.ndarray]
+
+
+class TooSlowError(EnactlabError):
+    """An integration reached its limit of work."""
 
 
 def checked_inputs(brain: object, inputs: ArrayLike | None) -> np.ndarray:
@@ -16,10 +28,13 @@ def checked_inputs(brain: object, inputs: ArrayLike | None) -> np.ndarray:
         raise EnactlabError(f"Dynamical analysis needs a CTRNN, and this agent is a {type(brain).__name__}.")
     if brain.size > MAX_NEURONS:
         raise EnactlabError(f"Dynamical analysis takes up to {MAX_NEURONS} neurons, not {brain.size}.")
-    count = len(brain.input_weights)
-    values = np.zeros(count) if inputs is None else np.atleast_1d(np.asarray(inputs, float))
-    if values.shape != (count,):
-        raise EnactlabError(f"Give one input a sensor: the agent has {count}, and you gave {values.size}.")
+    sensors = len(brain.input_weights)
+    try:
+        values = np.zeros(sensors) if inputs is None else np.atleast_1d(np.asarray(inputs, float))
+    except (TypeError, ValueError):
+        raise EnactlabError("Inputs must be numbers, one a sensor.") from None
+    if values.shape != (sensors,):
+        raise EnactlabError(f"Give one input a sensor: the agent has {sensors}, and you gave {values.size}.")
     numbers = (values, brain.weights, brain.input_weights, brain.biases, brain.gains)
     if not all((np.abs(each) <= MAX_SIZE).all() for each in numbers):
         raise EnactlabError(f"Inputs, weights, biases and gains must be numbers within ±{MAX_SIZE:,.0f}.")
@@ -58,17 +73,50 @@ def recurrent(brain: CTRNN) -> list[int]:
     return sorted(int(i) for g in loops(brain) for i in g if len(g) > 1 or brain.weights[i][i])
 
 
+def limited(field: Field) -> Field:
+    """`field`, for one integration that may not go on for ever."""
+    calls = count()
+
+    def counted(time: float, state: np.ndarray) -> np.ndarray:
+        if next(calls) > MAX_EVALUATIONS:
+            raise TooSlowError(
+                f"Following this circuit takes more than the limit of {MAX_EVALUATIONS:,} evaluations of its flow: "
+                "it changes very fast for so long a time."
+            )
+        return field(time, state)
+
+    return counted
+
+
+def _fastest_rate(brain: CTRNN) -> float:
+    """Gershgorin's bound on the Jacobian's eigenvalues, at any state."""
+    return float(((1 + np.abs(brain.gains) @ np.abs(brain.weights) / 4) / brain.taus).max())
+
+
 def integrate(brain: CTRNN, starts: ArrayLike, times: ArrayLike, inputs: ArrayLike | None = None) -> np.ndarray:
-    """The states at `times` from `starts` at time 0, shaped (..., time, neuron), by adaptive Runge-Kutta."""
+    """The states at `times` from `starts` at time 0, shaped (..., time, neuron).
+
+    The method is adaptive Runge-Kutta, or LSODA if the circuit may be stiff.
+    """
     from scipy.integrate import solve_ivp
 
     sensors, first, at = checked_inputs(brain, inputs), np.asarray(starts, float), np.atleast_1d(times)
-    if first.shape[-1:] != (brain.size,):
-        raise EnactlabError(f"A state of this circuit has {brain.size} numbers.")
-    columns = first.T  # each neuron's values lie together, as `flow` reads them
+    if first.shape[-1:] != (brain.size,) or not np.isfinite(first).all():
+        raise EnactlabError(f"A state of this circuit has {brain.size} finite numbers.")
+    if at.ndim > 1 or not (len(at) and 0 <= at[0] <= at[-1] < np.inf and (np.diff(at) > 0).all()):
+        raise EnactlabError("The times must be finite, and rise from 0 or later.")
+    if not at[-1]:
+        return first[..., None, :].copy()
+
+    # LSODA needs each state's numbers together, for a banded Jacobian. `flow` is faster with each neuron's together.
+    stiff = at[-1] * _fastest_rate(brain) > _STIFF
+    order: Literal["C", "F"] = "C" if stiff else "F"
+    method = {"method": "LSODA", "lband": brain.size - 1, "uband": brain.size - 1} if stiff else {}
 
     def field(_: float, flat: np.ndarray) -> np.ndarray:
-        return brain.flow(flat.reshape(columns.shape).T, sensors).T.ravel()
+        return brain.flow(flat.reshape(first.shape, order=order), sensors).ravel(order)
 
-    path = solve_ivp(field, (0, at[-1]), columns.ravel(), t_eval=at, rtol=1e-6, atol=1e-6).y
-    return np.moveaxis(path.reshape(*columns.shape, len(at)).T, 0, -2)
+    path = solve_ivp(limited(field), (0, at[-1]), first.ravel(order), t_eval=at, rtol=1e-6, atol=1e-6, **method)
+    if not path.success:
+        raise TooSlowError(f"This circuit is too stiff to follow. {path.message}")
+    return path.y.reshape(*first.shape, len(at), order=order).swapaxes(-1, -2)

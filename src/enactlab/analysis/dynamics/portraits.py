@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _SETTLING = 20  # time constants
+MAX_SIDE = 1000  # of a phase plane's grid
 
 
 def main_neurons(brain: CTRNN, neurons: tuple[int, ...] | None = None) -> tuple[int, ...]:
     """`neurons`, checked. By default two recurrent ones: the motor neurons, else the strongest."""
     if neurons is not None:
-        if len(set(neurons)) != len(neurons) or not all(0 <= i < brain.size for i in neurons):
+        if not 1 <= len(set(neurons)) == len(neurons) <= 2 or not all(0 <= i < brain.size for i in neurons):
             raise EnactlabError(f"Choose two different neurons from 0 to {brain.size - 1}, not {neurons}.")
         return tuple(neurons)
     looped = recurrent(brain)
@@ -42,7 +43,7 @@ def settling_times(brain: CTRNN, count: int) -> np.ndarray:
 def phase_plane(
     brain: CTRNN,
     inputs: ArrayLike | None = None,
-    neurons: tuple[int, int] | None = None,
+    neurons: tuple[int, ...] | None = None,
     *,
     through: ArrayLike | None = None,
     covering: ArrayLike = (),
@@ -55,6 +56,8 @@ def phase_plane(
     """
     import xarray as xr
 
+    if not 2 <= size <= MAX_SIDE:
+        raise EnactlabError(f"The grid's `size` must be from 2 to {MAX_SIDE:,}, not {size:,}.")
     sensors, chosen = checked_inputs(brain, inputs), main_neurons(brain, neurons)
     corners = np.vstack([*reach(brain.weights, drive(brain, sensors)), np.reshape(covering, (-1, brain.size))])
     low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)

@@ -75,9 +75,9 @@ class Loop:
         middle, radius = (low + high) / 2, (high - low) / 2 + _MARGIN
         inverse, centre = self._newton(middle, case)
         distance = np.abs(middle + self.biases)
-        most, least = (
-            o * (1 - o) for o in (sigmoid(-np.abs(self.gains) * np.maximum(distance + d, 0)) for d in (-radius, radius))
-        )
+        # σ' is greatest at the box's nearest point to the sigmoid's centre, and least at its farthest.
+        near, far = (sigmoid(-np.abs(self.gains) * np.maximum(distance + d, 0)) for d in (-radius, radius))
+        most, least = near * (1 - near), far * (1 - far)
         # K = centre + (1 - C·J(box))·(box - middle), where J = Wᵀ·diag(gσ') - 1
         through = inverse @ (self.weights.T * self.gains)
         mean = np.eye(self.n) + inverse - through * ((most + least) / 2)[:, None, :]
