@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from enactlab.analysis.causality import causality
 from enactlab.analysis.estimators import discretise
 from enactlab.analysis.stats import share_of
+from enactlab.formats.tables import to_csv
 
 PAIRS = list(itertools.permutations(range(7), 2))
 # A small parent of its own, because a child inherits its parent's peak memory.
@@ -68,15 +69,7 @@ def speed():
 
     print("CPU time for all 42 pairs of 7 signals × 50,000 samples")
     compare("statsmodels", x, "granger", 5, lambda i, j: grangercausalitytests(x[:, [j, i]], [5]), PAIRS, 5)
-    compare(
-        "pyinform",
-        binned.T,
-        "te-binned",
-        1,
-        lambda i, j: transfer_entropy(binned[i], binned[j], k=1),
-        PAIRS,
-        20,
-    )
+    compare("pyinform", binned.T, "te-binned", 1, lambda i, j: transfer_entropy(binned[i], binned[j], k=1), PAIRS, 20)
     for lag in 1, 2:
         compare("cKDTree", x, "te-ksg", lag, lambda i, j, lag=lag: tree_ksg(x[:, i], x[:, j], lag), PAIRS[::7], 1)
     gap = causality(x[:, :2], "te-ksg", surrogates=0).values[0, 1] - tree_ksg(x[:, 0], x[:, 1], 1)
@@ -95,15 +88,9 @@ def errors():
     for name, (b, a) in filters.items():
         for measure, runs in ("granger", 2000), ("te-binned", 500), ("te-ksg", 300):
             sets = (lfilter(b, a, rng.normal(size=(700, 3)), axis=0)[300:] for _ in range(runs))
-            print(
-                f"{name:15} {measure:10}",
-                share_of(
-                    [
-                        bool(causality(x, measure, surrogates=19 if measure == "te-ksg" else None, jobs=1).links)
-                        for x in sets
-                    ]
-                ),
-            )
+            surrogates = 19 if measure == "te-ksg" else None
+            found = [bool(causality(x, measure, surrogates=surrogates, jobs=1).links) for x in sets]
+            print(f"{name:15} {measure:10}", share_of(found))
 
 
 def write_herd(path, frames, dims):
@@ -114,7 +101,8 @@ def write_herd(path, frames, dims):
     position += 0.3 * rng.normal(size=position.shape)
     position[rng.random((frames, 100)) < 0.02] = np.nan
     names = [f"p{i}_{axis}" for i in range(100) for axis in "xyz"[:dims]]
-    pd.DataFrame(position.reshape(frames, -1).round(4), columns=names).to_csv(path, index_label="frame")
+    table = pd.DataFrame(position.reshape(frames, -1).round(4), columns=names)
+    Path(path).write_text(to_csv(table.reset_index(names="frame")))
 
 
 def scale():

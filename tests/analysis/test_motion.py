@@ -18,6 +18,7 @@ from enactlab.brains.policies import Babbling, ConstantPush, Static
 from enactlab.engine import simulate
 from enactlab.errors import EnactlabError
 from enactlab.formats.tracking import read_tracks
+from enactlab.report.motion import _opening
 from enactlab.worlds.arms import POINTS, Arms
 
 
@@ -206,3 +207,15 @@ def test_an_axis_that_the_tracks_lack_and_tracks_that_are_no_array_are_refused()
             measure(position, axis=2)
     with pytest.raises(EnactlabError, match="array of numbers"):
         analyse_motion([[1, 2], [3]])
+
+
+def test_drawn_tracks_do_not_join_one_trial_to_the_next():
+    trials = np.random.default_rng(0).normal(size=(3, 20, 2, 2)).cumsum(axis=1)
+    drawn = _opening(analyse_motion(trials))
+    assert np.flatnonzero(np.isnan(drawn[:, 0, 0])).tolist() == [20, 41]
+
+
+def test_drawn_tracks_start_when_something_is_seen():
+    position = np.random.default_rng(0).normal(size=(60, 2, 2)).cumsum(axis=0)
+    position[:25] = np.nan
+    assert np.array_equal(_opening(analyse_motion(position)), position[25:])

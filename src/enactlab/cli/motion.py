@@ -83,8 +83,6 @@ def causality(
 
     table = read_table(file)
     chosen = [name.strip() for name in columns.split(",")] if columns else None
-    found = causality(
-        table.iloc[_rows(rows, len(table))], measure, lag,
-        columns=chosen, bins=bins, k=neighbours, surrogates=surrogates, jobs=jobs,
-    )  # fmt: skip
+    table = table.iloc[_rows(rows, len(table))]
+    found = causality(table, measure, lag, columns=chosen, bins=bins, k=neighbours, surrogates=surrogates, jobs=jobs)
     print(to_json(found.as_dict()).rstrip() if as_json else found)

@@ -1,12 +1,14 @@
 """The report on a recording: tracks by body, matrices and the sensorimotor graph."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from enactlab.analysis.motion import Motion
@@ -17,6 +19,10 @@ from enactlab.report.replay import Scene
 from enactlab.report.style import COLOURS, GREY, INK, literal, subplots
 
 MOST_LABELS = 30
+MOST_BODIES_NAMED = 20
+MOST_POSITIONS = 100_000
+"""How many are drawn in the figure of tracks. More would hide all but the last body, and take seconds."""
+REPLAY_FRAMES = 1500
 
 
 def heat_map(
@@ -48,61 +54,69 @@ def draw_graph(
         style = {"arrowstyle": "-|>", "color": INK, "lw": 0.5 + 2.5 * weight, "shrinkA": 7, "shrinkB": 8}
         axes.annotate("", place[target], place[source], arrowprops=style | {"connectionstyle": "arc3,rad=0.15"})
     for name in names if len(names) <= MOST_LABELS else {name for arrow in arrows[:15] for name in arrow[:2]}:
-        side = "left" if place[name][0] > 0.1 else "right" if place[name][0] < -0.1 else "center"
-        axes.text(*place[name] * 1.13, literal(name[-26:]), ha=side, va="center", fontsize=8)
-    axes.set(xlim=(-1.6, 1.6), ylim=(-1.25, 1.25), aspect="equal")
+        x, y = place[name]
+        across = "left" if x > 0.1 else "right" if x < -0.1 else "center"
+        up = "center" if across != "center" else "bottom" if y > 0 else "top"
+        axes.text(1.13 * x, 1.13 * y, literal(name[-26:]), ha=across, va=up, fontsize=8)
+    axes.set(xlim=(-1.6, 1.6), ylim=(-1.3, 1.3), aspect="equal")
     axes.set_axis_off()
 
 
 def _colours(motion: Motion) -> dict[str, str]:
-    palette = iter(
-        [
-            *COLOURS,
-            *(
-                "#{:02x}{:02x}{:02x}".format(*rgb[:3])
-                for rgb in colormaps["tab20b"](np.arange(20) * 7 % 20, bytes=True)
-            ),
-        ]
-        * 40
-    )
+    """Each point's colour, with the points sorted by body."""
+    more = colormaps["tab20b"](np.arange(20) * 7 % 20)  # in an order that keeps like hues apart
+    palette = cycle([*COLOURS, *map(to_hex, more)])
     shades = [GREY if body[0] in motion.still and len(motion.bodies) > 1 else next(palette) for body in motion.bodies]
     return {name: shade for body, shade in zip(motion.order, shades, strict=True) for name in body}
 
 
+def _views(motion: Motion) -> list[tuple[int, int]]:
+    return [(0, 1)] if motion.scene.position.shape[2] == 2 else [(0, 1), (0, 2), (1, 2)]
+
+
+def _first_frames(motion: Motion, count: int) -> slice:
+    """`count` frames, from the first in which any point is seen."""
+    start = int(np.isnan(motion.scene.position[..., 0]).all(axis=1).argmin())
+    return slice(start, start + count)
+
+
+def _opening(motion: Motion) -> np.ndarray:
+    """The start of the tracks, with NaN at each hole in the clock, so that no line joins two trials."""
+    scene, frames = motion.scene, _first_frames(motion, MOST_POSITIONS // len(motion.points))
+    holes = np.flatnonzero(np.diff(scene.times[frames]) > 100 * scene.step) + 1
+    return np.insert(scene.position[frames], holes, np.nan, axis=0)
+
+
 def _tracks(motion: Motion, colours: dict[str, str]) -> Figure:
-    position = motion.scene.position
-    views = [(0, 1)] if position.shape[2] == 2 else [(0, 1), (0, 2), (1, 2)]
-    figure, panels = subplots(1, len(views), size=(8.5, 4.6), squeeze=False)
-    index = [motion.points.index(name) for name in colours]
-    sample = position[:: -(-len(position) * len(index) // 200_000), index]
-    last = sample[len(sample) - 1 - np.isnan(sample[::-1, :, 0]).argmin(axis=0), range(len(index))]
+    views, shades = _views(motion), list(colours.values())
+    figure, panels = subplots(1, len(views), size=(8.5, 4.6) if len(views) == 1 else (10, 3.4), squeeze=False)
+    sample = _opening(motion)[:, [motion.points.index(name) for name in colours]]
+    last_seen = len(sample) - 1 - np.isnan(sample[::-1, :, 0]).argmin(axis=0)
+    last = sample[last_seen, range(len(colours))]
+    passive = np.isin(list(colours), motion.passive)
     for axes, view in zip(panels[0], views, strict=True):
-        lines = LineCollection(list(sample[..., view].swapaxes(0, 1)), colors=list(colours.values()), linewidths=0.6)
+        lines = LineCollection(list(sample[..., view].swapaxes(0, 1)), colors=shades, linewidths=0.6)
         axes.add_collection(lines).set(alpha=0.7, rasterized=sample.size > 20_000)
-        rims = [INK if name in motion.passive else "none" for name in colours]
-        axes.scatter(
-            *last[:, view].T,
-            [60 if rim == INK else 14 for rim in rims],
-            list(colours.values()),
-            edgecolors=rims,
-            zorder=3,
-        )
+        rims = np.where(passive, INK, "none").tolist()
+        axes.scatter(*last[:, view].T, np.where(passive, 60, 14), shades, edgecolors=rims, zorder=3)
         axes.set(xlabel="xyz"[view[0]], ylabel="xyz"[view[1]])
         axes.set_aspect("equal", "datalim")
-    for number, body in enumerate(motion.bodies[:12]):
-        panels[0, 0].plot([], [], "o", color=colours[body[0]], label=f"body {number}")
-    figure.legend(loc="outside right upper", frameon=False, fontsize=8)
+    for number, body in enumerate(motion.bodies[:MOST_BODIES_NAMED]):
+        name = f": {literal(body[0][-14:])}" if len(body) == 1 else ""
+        panels[0, 0].plot([], [], "o", color=colours[body[0]], label=f"body {number}{name}")
+    title = f"first {MOST_BODIES_NAMED}" if len(motion.bodies) > MOST_BODIES_NAMED else None
+    figure.legend(loc="outside right upper", frameon=False, fontsize=8, title=title, labelspacing=0.2)
     return figure
 
 
-def _replay(motion: Motion, colours: dict[str, str]) -> Scene:
-    count = min(len(motion.scene.times), 1500)
-    frames = np.arange(0, count, -(-count * max(len(colours), 40) // 12_000))
-    position = motion.scene.position[frames, :, :2]
+def _replay(motion: Motion, colours: dict[str, str], view: tuple[int, int]) -> Scene:
+    frames = np.arange(len(motion.scene.times))[_first_frames(motion, REPLAY_FRAMES)]
+    frames = frames[:: -(-len(frames) * max(len(colours), 40) // 12_000)]  # at most 300, and fewer for many points
+    times, position = motion.scene.times[frames], motion.scene.position[frames][..., view]
     low, high = np.fmin.reduce(position, axis=(0, 1)), np.fmax.reduce(position, axis=(0, 1))
-    size = np.nan_to_num(np.max(high - low)) or 1.0
+    size = np.nan_to_num(np.max((high - low) / (1.7, 1))) or 1.0
     track = dict(zip(motion.points, ((position - (low + high) / 2) / size).transpose(1, 2, 0), strict=True))
-    scene = Scene("The recording, seen along z", motion.scene.times[frames], (-0.9, 0.9, -0.55, 0.55))
+    scene = Scene(f"{'xyz'[view[0]]} across, {'xyz'[view[1]]} up", times, (-0.9, 0.9, -0.55, 0.55))
     for a, b in motion.links:
         scene.path([tuple(track[a]), tuple(track[b])], colours[a], width=1.0)
     for name, shade in colours.items():
@@ -110,63 +124,71 @@ def _replay(motion: Motion, colours: dict[str, str]) -> Scene:
     return scene
 
 
+def _matrices(motion: Motion) -> Figure:
+    names, sizes = [name for body in motion.order for name in body], np.array([len(body) for body in motion.order])
+    index = [motion.points.index(name) for name in names]
+    among, body_of = np.ix_(index, index), np.repeat(range(len(sizes)), sizes)
+    between = motion.push[among] * (body_of[:, None] != body_of)
+    figure, panels = subplots(1, 3, size=(12, 3.8))
+    heat_map(panels[0], motion.distance_variation[among], names, names, "Variation of distance", top=1)
+    heat_map(panels[1], motion.velocity_correlation[among], names, names, "Velocity correlation", signed=True, top=1)
+    heat_map(panels[2], between / (between.max() or 1), names, names, "Push between bodies, row on column")
+    if len(names) > MOST_LABELS and len(sizes) <= MOST_BODIES_NAMED:  # too many points to name: name the bodies
+        middles = np.cumsum(sizes) - (sizes + 1) / 2
+        for axes in panels:
+            axes.set_yticks(middles, [f"body {k}" for k in range(len(sizes))], fontsize=8)
+    return figure
+
+
+def _evidence(motion: Motion) -> list[dict[str, object]]:
+    return [
+        {"body": k, "points, proximal first": ", ".join(body)} | {key: f"{value:z.3f}" for key, value in found.items()}
+        for k, (body, found) in enumerate(zip(motion.order, motion.evidence, strict=True))
+    ]
+
+
 def write_motion_report(motion: Motion, folder: str | Path, source: str = "") -> Path:
     """Write `motion.json`, `report.html` and its figures into `folder`, and return the report's path."""
     check_folder(folder, "motion.json")
     write_atomic(Path(folder, "motion.json"), to_json(motion.as_dict()))
     page, colours = Page("Who moves whom", source), _colours(motion)
-    page.tiles([
+    tiles = [
         ("Points", len(motion.points), f"over {len(motion.scene.times):,} frames"),
-        ("Bodies", len(motion.bodies), "points that keep their distances"),
+        ("Bodies", len(motion.bodies), "of points that keep their distances"),
         ("Passive points", len(motion.passive), "that speed up only when pushed"),
-    ])  # fmt: skip
+    ]
+    page.tiles(tiles)
     page.note("Findings", " ".join(motion.findings()))
-    for note in motion.notes:
-        page.note("About the recording", note, warning=True)
+    if motion.notes:
+        page.note("About the recording", " ".join(motion.notes), warning=True)
+
     page.heading("Bodies")
-    page.figure(
-        "tracks",
-        _tracks(motion, colours),
-        "Tracks by body. Dots are last positions; passive points are ringed, and still ones grey.",
-    )
-    page.replay([_replay(motion, colours)], "Up to the first 1,500 frames, with each body's skeleton.")
-    page.table(
-        (
-            {"body": k, "points, proximal first": ", ".join(body)} | evidence
-            for k, (body, evidence) in enumerate(zip(motion.order, motion.evidence, strict=True))
-        ),
+    drawn = MOST_POSITIONS // len(motion.points)
+    part = f", over the first {drawn:,} frames" if drawn < len(motion.scene.times) else ""
+    caption = f"Tracks by body{part}. Dots are last positions; passive points are ringed, and still ones grey."
+    page.figure("tracks", _tracks(motion, colours), caption)
+    replays = [_replay(motion, colours, view) for view in _views(motion)]
+    page.replay(replays, f"Up to the first {REPLAY_FRAMES:,} frames, with each body's skeleton.")
+    caption = (
         "net_push is inflow less outflow, as a share of all pushing. from_behind is 1 for a body that always "
-        "speeds up straight away from an approaching neighbour.",
+        "speeds up straight away from an approaching neighbour, and p_value is the chance of neighbours so near "
+        "and well aimed."
     )
+    if "control" in motion.evidence[0]:
+        caption += " control is the share of velocity that the commands explain."
+    page.table(_evidence(motion), caption)
+
     page.heading("Matrices")
-    names = list(colours)
-    among = np.ix_(*[[motion.points.index(name) for name in names]] * 2)
-    body_of = np.repeat(range(len(motion.bodies)), [len(body) for body in motion.bodies])
-    between = motion.push[among] * (body_of[:, None] != body_of)
-    figure, panels = subplots(1, 3, size=(12, 4.2))
-    heat_map(panels[0], motion.distance_variation[among], names, names, "Variation of distance", top=1)
-    heat_map(
-        panels[1],
-        motion.velocity_correlation[among],
-        names,
-        names,
-        "Velocity correlation",
-        signed=True,
-        top=1,
-    )
-    heat_map(panels[2], between / (between.max() or 1), names, names, "Push between bodies, row on column")
     page.figure(
         "matrices",
-        figure,
-        "Points are sorted by body. Variation is 0 for a rigid link and 1 for unrelated points.",
+        _matrices(motion),
+        "Points are sorted by body, and grey is unknown. Variation is 0 for a rigid link and 1 for unrelated points. "
+        "Push is a share of the strongest, however weak that is: the graph keeps only what passes the test.",
     )
+
     page.heading("Sensorimotor graph")
-    figure, axes = subplots(size=(8, 5))
-    draw_graph(axes, names, list(colours.values()), motion.links, motion.graph)
-    page.figure(
-        "graph",
-        figure,
-        "Grey lines are links within a body. Arrows are net pushes on a body that is being moved"
-        + ("." if motion.graph else ": there are none."),
-    )
+    figure, axes = subplots(size=(8, 5 if motion.graph else 3.5))
+    draw_graph(axes, list(colours), list(colours.values()), motion.links, motion.graph)
+    caption = "Grey lines are links within a body. Arrows are net pushes on a body that is being moved"
+    page.figure("graph", figure, caption + ("." if motion.graph else ": there are none."))
     return page.write(folder)

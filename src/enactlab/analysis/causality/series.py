@@ -73,6 +73,7 @@ def as_series(table: Any, columns: Sequence[Any] | None) -> tuple[list[str], np.
         raise EnactlabError("Two columns have the same name.")
     numeric = {name: values for name, values in found.items() if values.dtype.kind in "fiub"}
     clocks = [name for name, values in numeric.items() if _is_clock(name, values)]
+    clocks.sort(key=lambda name: (numeric[name][1:] == numeric[name][:-1]).any())  # a coarse one hides skips
     trials, notes = _trial_starts(found), []
     if columns is None:
         names = [name for name in numeric if name not in clocks and name not in trials]

@@ -53,8 +53,9 @@ def _explained(
     for t, j in events:
         size = np.sqrt(np.sum(a[t, j] ** 2))
         for k, turn in enumerate(turns):
-            best, nearest, s = -np.inf, np.inf, (t + turn) % len(x)
+            best, nearest, s = -np.inf, np.inf, (t + turn) % len(x)  # `best` is a logarithm, lest it underflow
             for i in others:
+                # With n from i to j: (d/σ)², and aⱼ·n and vᵢ·n (now and a little before), each times d/σ.
                 square = receives = now = before = 0.0
                 for d in range(x.shape[2]):
                     offset = (x[t, j, d] - x[s, i, d]) / reach

@@ -91,11 +91,7 @@ def _unpack(tracks: Any) -> tuple[np.ndarray, Any, Any]:
 
 
 def kinematics(
-    tracks: Any,
-    times: ArrayLike | None = None,
-    names: Sequence[str] | None = None,
-    *,
-    smoothing: float | None = None,
+    tracks: Any, times: ArrayLike | None = None, names: Sequence[str] | None = None, *, smoothing: float | None = None
 ) -> Kinematics:
     """Smooth and differentiate 2-D or 3-D tracks, in which NaN marks a missing point.
 

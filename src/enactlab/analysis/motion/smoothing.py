@@ -53,12 +53,7 @@ def _coefficients(offsets: np.ndarray, weights: np.ndarray, out: np.ndarray) -> 
 
 @kernel
 def fit(
-    frames: np.ndarray,
-    positions: np.ndarray,
-    labels: np.ndarray,
-    width: float,
-    at: np.ndarray,
-    held_out: bool,
+    frames: np.ndarray, positions: np.ndarray, labels: np.ndarray, width: float, at: np.ndarray, held_out: bool
 ) -> np.ndarray:
     """Position, velocity and acceleration as (3, len(at), point, axis), with `frames` as the clock.
 
@@ -68,9 +63,10 @@ def fit(
     result = np.full((3, len(at), points, dims), np.nan)
     reach, most = max(3 * width, 3.01), 200
     offsets, weights, own = np.empty(2 * most + 1), np.empty(2 * most + 1), np.empty(2 * most + 1)
+    # One set of coefficients is shared by the points seen throughout a window. One with gaps needs a special set.
     shared, special = np.empty((3, 2 * most + 1)), np.empty((3, 2 * most + 1))
     for row, t in enumerate(at):
-        first = last = t
+        first = last = t  # the window's ends
         while first > max(0, t - most) and frames[t] - frames[first - 1] <= reach:
             first -= 1
         while last < min(n - 1, t + most) and frames[last + 1] - frames[t] <= reach:

@@ -40,13 +40,8 @@ def _usually(claim: str, published: str, what: str, flags: Any, departure: str =
 
 def _above(claim: str, published: str, what: str, ours: Estimate, level: float = 0, departure: str = "") -> Claim:
     rule = f"Holds if the interval is above {level:g}; differs if only the mean is."
-    return Claim(
-        claim,
-        published,
-        f"{what}: {ours}",
-        decided(rule, holds=ours.low > level, differs=ours.value > level),
-        departure,
-    )
+    verdict = decided(rule, holds=ours.low > level, differs=ours.value > level)
+    return Claim(claim, published, f"{what}: {ours}", verdict, departure)
 
 
 def _correlations(runs: list[SeedRun]) -> Iterator[Claim]:
@@ -80,17 +75,16 @@ def _correlations(runs: list[SeedRun]) -> Iterator[Claim]:
         np.less(gaps, 0.1),
         more=f"; largest difference {mean_of(gaps)}",
     )
+
+    def follows(data: Arrays) -> float:
+        _, no_contact, lower, upper, _ = data["velocity"][..., BALL]
+        return np.min([lower[:3], upper[3:6]]) - np.abs(no_contact[:BALL]).max()
+
     yield _above(
         "The ball's velocity follows the arm that touches it",
         "Fig. 2B-E",
         "the touching arm's least r, less the greatest without contact",
-        _over(
-            runs,
-            lambda d: (
-                np.min([d["velocity"][2, :3, BALL], d["velocity"][3, 3:6, BALL]])
-                - np.abs(d["velocity"][1, :BALL, BALL]).max()
-            ),
-        ),
+        _over(runs, follows),
     )
     yield _above(
         "The base motor correlates strongly with its own arm's points",

@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from enactlab.report.page import Page
 
 MAX_STEPS = 1_500_000
+OTHER_MEASURES = {
+    "f1_nearest_arm": "nearest arm",
+    "f1_arm_that_moved": "arm that moved",
+    "f1_at": "AT 4",
+    "f1_granger": "Granger",
+    "f1_te_binned": "TE binned",
+    "f1_te_ksg": "TE KSG",
+}
+"""The metrics that hold the F1 of measures other than push."""
 
 
 class SelfOther(Study):
@@ -31,13 +40,7 @@ class SelfOther(Study):
     """Steps of history for Granger causality."""
 
     title: ClassVar[str] = "Self, other and autonomy"
-    headline: ClassVar[tuple[str, ...]] = (
-        "f1",
-        "f1_nearest_arm",
-        "f1_arm_that_moved",
-        "f1_at",
-        "ball_is_only_sink",
-    )
+    headline: ClassVar[tuple[str, ...]] = ("f1", "f1_nearest_arm", "f1_arm_that_moved", "f1_at", "ball_is_only_sink")
     holds_gil: ClassVar[bool] = True
 
     def check(self) -> None:
@@ -62,32 +65,21 @@ class SelfOther(Study):
         return {"measures": np.array(list(measured)), "calls": np.array(calls), "truth": truth[:, :, split:]}
 
     def run_seed(self, context: Context) -> SeedRun:
-        first, second, third, fourth = np.random.default_rng(context.seed).spawn(4)
+        for_babbling, for_reaching, for_signals, for_table = np.random.default_rng(context.seed).spawn(4)
         context.progress(0.0, "babbling")
-        found, data = experiments.babbling(run(self.world, (Babbling(), Babbling()), self.repetitions, first, 1))
+        trials = run(self.world, (Babbling(), Babbling()), self.repetitions, for_babbling, side=1)
+        found, data = experiments.babbling(trials)
         context.progress(0.15, "reaching")
-        sinks, more = experiments.reaching(
-            run(self.world, (Reaching(), Babbling()), self.repetitions, second, 1), self.lag
-        )
-        data |= more | signals.measure_pairs(signals.synthetic_pairs(third), self.lag) | self._table(context, fourth)
+        trials = run(self.world, (Reaching(), Babbling()), self.repetitions, for_reaching, side=1)
+        sinks, more = experiments.reaching(trials, self.lag)
+        data |= more | signals.measure_pairs(signals.synthetic_pairs(for_signals), self.lag)
+        data |= self._table(context, for_table)
 
         truth = data["truth"][0].reshape(-1, 2)
         calls = dict(zip(data["measures"], data["calls"][0].reshape(-1, *truth.shape), strict=True))
-        low, high = scenarios.f1_interval(calls["push"], truth)
-        metrics: dict[str, Any] = {
-            "f1": float(scenarios.f1(calls["push"], truth)),
-            "f1_low": float(low),
-            "f1_high": float(high),
-        }
-        others = {
-            "nearest_arm": "nearest arm",
-            "arm_that_moved": "arm that moved",
-            "at": "AT 4",
-            "granger": "Granger",
-            "te_binned": "TE binned",
-            "te_ksg": "TE KSG",
-        }
-        metrics |= {f"f1_{key}": float(scenarios.f1(calls[name], truth)) for key, name in others.items()}
+        metrics: dict[str, Any] = {"f1": float(scenarios.f1(calls["push"], truth))}
+        metrics["f1_low"], metrics["f1_high"] = scenarios.f1_interval(calls["push"], truth).tolist()
+        metrics |= {key: float(scenarios.f1(calls[name], truth)) for key, name in OTHER_MEASURES.items()}
         metrics["ball_is_only_sink"] = all(sinks[f"sink_{way}"] for way in ("overall", "rightward", "leftward"))
         doubts = [] if metrics["ball_is_only_sink"] else ["The ball was not the only sink in both directions."]
         return SeedRun(context.seed, None, metrics | found | sinks, data, doubts)

@@ -41,38 +41,37 @@ def _velocities(data: Arrays) -> Figure:
 
 
 def _motors(data: Arrays) -> Figure:
-    figure, panels = subplots(1, 3, size=(11, 3.4), width_ratios=(1.4, 1, 1.2))
+    figure, panels = subplots(1, 3, size=(11, 3.9), width_ratios=(1.4, 1, 1.2))
     heat_map(panels[0], data["motor"][0], MOTORS, POINTS, "Commands and x velocities", signed=True, top=1)
-    heat_map(
-        panels[1],
-        data["motor"][1:, :, BALL].T,
-        MOTORS,
-        CONDITIONS[1:],
-        "With the ball's, by contact",
-        signed=True,
-        top=1,
-    )
+    by_contact = data["motor"][1:, :, BALL].T
+    heat_map(panels[1], by_contact, MOTORS, CONDITIONS[1:], "With the ball's, by contact", signed=True, top=1)
     command, *velocities = data["base_scatter"].T
     for point, velocity in enumerate(velocities):
         shade = panels[2].plot(command, velocity, ".", ms=1.5, alpha=0.4, rasterized=True)[0].get_color()
         line = np.polyval(np.polyfit(command, velocity, 1), [-1, 1])
         panels[2].plot([-1, 1], line, color=shade, label=f"{POINTS[point]}, r = {data['motor'][0, 0, point]:.2f}")
     panels[2].set(xlabel="command to the lower base", ylabel="x velocity")
-    panels[2].legend(frameon=False, fontsize=8)
+    panels[2].legend(frameon=False, fontsize=8, loc="lower center", bbox_to_anchor=(0.5, 1))
     return figure
 
 
 def _signals(data: Arrays) -> Figure:
-    figure, panels = subplots(6, 5, size=(11, 8), sharex=True, sharey=True)
-    for (row, version), axes in np.ndenumerate(panels):
-        transfer = data["pairs_at"][row, version]
-        axes.fill_between(range(len(transfer)), transfer, color=GREEN, alpha=0.4, lw=0)
-        axes.plot(data["pairs"][row].T, lw=0.8)
-        axes.text(0.98, 0.03, f"AT {transfer.sum():.1f}", transform=axes.transAxes, ha="right", fontsize=8)
-        axes.set_title(f"version {version}" if row == 0 else "", fontsize=10)
-        if version == 0:
-            p, bits = data["pairs_granger_p"][row], data["pairs_te"][row] / np.log(2)
-            axes.set_ylabel(f"{PAIRS[row]}\nGranger p {p:.1g}\nTE {bits:.2f} bits", fontsize=8)
+    """A row for each pair, and a column for each version. All share one axes, as thirty take seconds to lay out."""
+    figure, axes = subplots(size=(10, 7))
+    time = np.linspace(0, 0.92, data["pairs"].shape[-1])
+    zeros = -3.6 * np.arange(len(PAIRS))
+    for row, version in np.ndindex(data["pairs_at"].shape[:2]):
+        transfer, zero = data["pairs_at"][row, version], zeros[row]
+        axes.fill_between(version + time, zero, zero + transfer, color=GREEN, alpha=0.4, lw=0)
+        for signal, shade in zip(data["pairs"][row], (BLUE, RED), strict=True):
+            axes.plot(version + time, zero + signal, color=shade, lw=0.8)
+        axes.text(version + time[-1], zero + 1.4, f"AT {transfer.sum():z.1f}", ha="right", fontsize=8)
+    tests = zip(PAIRS, data["pairs_granger_p"], data["pairs_te"] / np.log(2), strict=True)
+    axes.set_yticks(zeros, [f"{name}\nGranger p {p:.1g}\nTE {bits:.2f} bits" for name, p, bits in tests], fontsize=9)
+    axes.set_xticks(np.arange(5) + time.mean(), [f"version {version}" for version in range(5)])
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    axes.margins(0.01)
     return figure
 
 
@@ -132,7 +131,8 @@ def add_sections(page: Page, runs: list[SeedRun], dt: float) -> None:
         _table(runs),
         f"F1 on trials that set no threshold, with a 95% interval. Scenarios: {scenarios}. "
         "The truth is that an arm drove the ball; in the last column, as in the paper, that it touched it. "
-        "The last three rows are baselines.",
+        "The last three rows are baselines. A measure that scores the same as the last found no useful threshold, "
+        "as happens to signed AT when pushes go both ways.",
     )
     page.heading("Self and other")
     page.text(f"The figures are from seed {runs[0].seed}, and are numbered as in the paper.")
@@ -142,17 +142,15 @@ def add_sections(page: Page, runs: list[SeedRun], dt: float) -> None:
     page.figure(
         "signals",
         _signals(data),
-        "Figure 4. Transfer (green) from x (blue) to y (red) in six synthetic pairs.",
+        "Figure 4. Transfer (green) from x (blue) to y (red) in six synthetic pairs of 200 steps. A pulse is 1 high.",
     )
-    if len(data["contacts"]):
-        page.figure(
-            "contact",
-            _contact(data["contacts"]),
-            f"Figure 5. The mean of {len(data['contacts'])} first contacts, scaled to the ball's peak.",
-        )
+    if count := len(data["contacts"]):
+        caption = f"Figure 5. The mean of {count} first contacts, scaled to the ball's peak."
+        page.figure("contact", _contact(data["contacts"]), caption)
     page.figure(
-        "graphs", _graphs(data),
+        "graphs",
+        _graphs(data),
         "Figure 6B. One arm reaches and the other babbles. Acceleration Transfer runs along x, from "
         "the arm on the left to the one on the right, whoever pushes. The push measure ends at the ball.",
-    )  # fmt: skip
+    )
     page.figure("matrices", _matrices(data), "Figures 6A and 7. From row to column, between x accelerations.")
