@@ -10,6 +10,7 @@ from enactlab.runs.evaluate import evaluate
 from enactlab.studies.base import Context
 from enactlab.studies.claims.schemas import claims
 from enactlab.studies.load import load_study
+from enactlab.studies.replaying import replay
 from enactlab.studies.schemas import ARM, CAUSES, DETOUR, GRIP
 from enactlab.studies.schemas.causes import EFFECTS
 from enactlab.studies.schemas.lives import recovery
@@ -66,6 +67,46 @@ def test_an_agent_that_never_learns_gets_a_report_too():
     study = GRIP.replace({"brain.learning": False, "practice": 0, "trials": 1})
     study.report(page := Page(study.title), [study.run_seed(Context(1))], 1)
     assert "never" in page.html()
+
+
+def test_a_goal_may_be_unmet_and_discredited_in_one_trial():
+    run = GRIP.replace({"brain.learner.rule": "paper", "practice": 9, "trials": 3}).run_seed(Context(1))
+    assert run.agent.memory.trials == 17
+
+
+def test_readings_too_large_to_remember_teach_nothing():
+    run = GRIP.replace({"world.sensor_noise": 1e200, "practice": 0, "trials": 1}).run_seed(Context(1))
+    assert run.metrics["schemas_built"] == 0 and not np.isinf(run.agent.remembered()[0].now).any()
+
+
+def test_a_trace_does_not_keep_the_room_for_the_longest_trial():
+    study = GRIP.replace(
+        {"world.duration": 5000, "brain.learning": False, "lesion": "none", "practice": 0, "trials": 1}
+    )
+    trace = study.run_seed(Context(1)).data["first.x"]
+    assert len(trace if trace.base is None else trace.base) < 50
+
+
+def test_a_frozen_agent_is_not_shown_as_having_built_anything():
+    grown = GRIP.replace(practice=9, trials=2).run_seed(Context(1)).agent
+    study = GRIP.replace({"start": grown, "brain.learning": False, "practice": 0, "trials": 5})
+    study.report(page := Page(study.title), [study.run_seed(Context(1))], 1)
+    assert "The change came in trial 16." in page.html()
+
+
+def test_a_replay_draws_the_trials_own_barrier():
+    (barrier,) = (s for s in replay(DETOUR.brain, DETOUR, {"barrier_x": 15.0}).shapes if s["kind"] == "path")
+    assert barrier["frames"][0, 1:].tolist() == [5, 20, 25, 20]
+
+
+def test_a_sensor_delay_adds_to_the_true_delays():
+    run = CAUSES.replace({"world.sensor_delay": 1}).run_seed(Context(1))
+    assert run.metrics["recovered"] and {r.delay for r in run.agent.relations} == {2, 3}
+
+
+def test_endless_babbling_is_refused():
+    with pytest.raises(EnactlabError, match="at most 100,000 steps"):
+        CAUSES.replace({"world.duration": 1e8}).check()
 
 
 def test_only_partial_correlation_finds_every_kind_of_effect():

@@ -34,8 +34,9 @@ class Causes(Rewarding):
 
     @property
     def truth(self) -> set[tuple[str, str, int]]:
-        """Each true cause, effect and delay."""
-        return set() if self.effect == "none" else {("B", "1", 2), ("C", "2", 1)}
+        """Each true cause, effect and delay, as the agent feels it: a sensor delay adds to the lag."""
+        late = round(self.sensor_delay)
+        return set() if self.effect == "none" else {("B", "1", 2 + late), ("C", "2", 1 + late)}
 
     def parameters(self) -> dict[str, Any]:
         numbers = _EFFECTS.get(self.effect, (1.0, 0.0, 0.0))

@@ -26,16 +26,7 @@ class Detour(Rewarding):
     barrier_y: float = Field(default=20.0, gt=0)
     """How far ahead of the start it is."""
 
-    sensor_names: ClassVar = (
-        "prey x",
-        "prey y",
-        "left edge",
-        "right edge",
-        "depth",
-        "bump",
-        "noise",
-        "reward",
-    )
+    sensor_names: ClassVar = ("prey x", "prey y", "left edge", "right edge", "depth", "bump", "noise", "reward")
     motor_names: ClassVar = ("sidestep", "forward", "idle")
     sensors: ClassVar = len(sensor_names)
     motors: ClassVar = len(motor_names)
@@ -78,7 +69,8 @@ class Detour(Rewarding):
         s.bumped = where(bump, 1.0, 0.0)
         s.bumps += s.bumped
         s.path += np.sqrt(dx * dx + dy * dy)
-        judge(s, (s.prey_x - s.x) ** 2 + (PREY_Y - s.y) ** 2 <= CAPTURE**2, s.bumps < 0.0)
+        never = s.bumps < 0.0  # only time loses a trial, but the lanes need a mask to say so
+        judge(s, (s.prey_x - s.x) ** 2 + (PREY_Y - s.y) ** 2 <= CAPTURE**2, never)
 
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
         return {"start_x": rng.uniform(-2, 2, count), "prey_x": rng.uniform(-2, 2, count)}
@@ -89,7 +81,9 @@ class Detour(Rewarding):
         return super().complete(trials, count)
 
     def picture(self, scene: Any, trial: Any) -> None:
-        scene.path(self.barrier, SOLID, width=4)
+        own = {name: float(trial[name]) for name in ("barrier_width", "barrier_x", "barrier_y") if name in trial}
+        if (world := self.model_copy(update=own)).barrier_width:  # a trial may have a barrier of its own
+            scene.path(world.barrier, SOLID, width=4)
         scene.circle(trial["prey_x"], PREY_Y, CAPTURE, TARGET)
         scene.circle(trial["x"], trial["y"], 0.8, BODY)
 
@@ -97,10 +91,8 @@ class Detour(Rewarding):
         """`excess` is the path's length, with what was left to the prey, over that of the shortest path."""
         half, y = 0.5 * s.barrier_width, s.barrier_y
         in_the_way = (y < PREY_Y) & (abs(s.start_x + (s.prey_x - s.start_x) * y / PREY_Y - s.barrier_x) < half)
-        round_it = np.minimum(*(
-            np.hypot(edge - s.start_x, y) + np.hypot(edge - s.prey_x, PREY_Y - y)
-            for edge in (s.barrier_x - half, s.barrier_x + half)
-        ))  # fmt: skip
+        edges = s.barrier_x - half, s.barrier_x + half
+        round_it = np.minimum(*(np.hypot(x - s.start_x, y) + np.hypot(x - s.prey_x, PREY_Y - y) for x in edges))
         shortest = np.where(in_the_way, round_it, np.hypot(s.prey_x - s.start_x, PREY_Y))
         excess = (s.path + np.hypot(s.prey_x - s.x, PREY_Y - s.y)) / shortest
         score = s.success * (s.bumps == 0)

@@ -9,6 +9,7 @@ from enactlab.engine import Columns, Stream, Vector, View, clip, normal, where
 from enactlab.worlds.rewarding import BODY, SOLID, TARGET, Rewarding, hear, judge
 
 ENDINGS = ("timed out", "success", "crushed", "arrived closed")
+_CRUSHED, _ARRIVED_CLOSED = 2.0, 3.0  # places in `ENDINGS`
 
 
 class Grip(Rewarding):
@@ -55,8 +56,8 @@ class Grip(Rewarding):
 
         dx, dy = s.target_x - s.x, s.target_y - s.y
         touching = dx * dx + dy * dy <= 1.0
-        s.fault = where(touching & (s.aperture < s.size - 0.1), 2.0, 0.0)
-        s.fault = where(touching & (s._arrived == 0.0) & (s.aperture < 0.8), 3.0, s.fault)
+        s.fault = where(touching & (s.aperture < s.size - 0.1), _CRUSHED, 0.0)
+        s.fault = where(touching & (s._arrived == 0.0) & (s.aperture < 0.8), _ARRIVED_CLOSED, s.fault)
         s.touching = where(touching, 1.0, 0.0)
         s._arrived = where(touching, 1.0, s._arrived)
         s._holding = where(touching & (abs(s.aperture - s.size) <= s.tolerance), s._holding + 1.0, 0.0)

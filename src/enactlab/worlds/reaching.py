@@ -10,6 +10,7 @@ from enactlab.errors import EnactlabError
 from enactlab.worlds.arms import LENGTHS, LIMITS, Arm, make_space
 from enactlab.worlds.rewarding import BODY, SOLID, TARGET, Rewarding, hear, judge
 
+JOINTS = ("shoulder", "elbow", "wrist")
 POSTURE = (0.0, 1.0, 0.9)
 """The joint angles about which trials start."""
 TURN = 0.12
@@ -47,17 +48,13 @@ class Reaching(Rewarding):
     tolerance: PositiveFloat = 0.05
     """How near the tip must come. The arm is 1.82 long."""
 
-    sensor_names: ClassVar = (
-        "offset x", "offset y", "shoulder angle", "elbow angle", "wrist angle", "noise", "reward",
-    )  # fmt: skip
-    motor_names: ClassVar = ("shoulder", "elbow", "wrist", "idle")
+    sensor_names: ClassVar = ("offset x", "offset y", "shoulder angle", "elbow angle", "wrist angle", "noise", "reward")
+    motor_names: ClassVar = (*JOINTS, "idle")
     sensors: ClassVar = len(sensor_names)
     motors: ClassVar = len(motor_names)
     compiled: ClassVar = False
     dims: ClassVar = {"angles": "joint"}
-    columns: ClassVar[dict[str, Any]] = {"target_x": -0.6, "target_y": 0.9} | dict(
-        zip(motor_names, POSTURE, strict=False)
-    )
+    columns: ClassVar[dict[str, Any]] = {"target_x": -0.6, "target_y": 0.9} | dict(zip(JOINTS, POSTURE, strict=True))
 
     def state(self) -> dict[str, Any]:
         arm = {"x": 0.0, "y": 0.0, "angles": np.zeros(3), "_body": Object(_Body)}
@@ -94,7 +91,7 @@ class Reaching(Rewarding):
 
     def complete(self, trials: Columns, count: int) -> Columns:
         trials = super().complete(trials, count)
-        for joint, limit in zip(self.motor_names, LIMITS, strict=False):
+        for joint, limit in zip(JOINTS, LIMITS, strict=True):
             if (np.abs(trials[joint]) > limit).any():
                 raise EnactlabError(f"{joint} must lie between {-limit:.3f} and {limit:.3f} radians.")
         return trials

@@ -14,7 +14,7 @@ from enactlab.brains.schemas.kinds import (
     Percept,
     Predictor,
     Reflex,
-)  # fmt: skip
+)
 from enactlab.brains.schemas.life import live
 from enactlab.brains.schemas.mappings import Basis, Gains
 

@@ -13,6 +13,7 @@ from enactlab.brains.schemas.kinds import SILENT, AnySchema, Motor, Percept
 from enactlab.brains.schemas.learning import Relation, as_relations, learn
 from enactlab.brains.schemas.memory import Memory, Steps
 from enactlab.brains.schemas.mind import Mind
+from enactlab.brains.schemas.network import Network
 from enactlab.brains.schemas.predictors import discover
 from enactlab.engine import Brain, Object, Stream, Vector, View, uniform
 from enactlab.errors import EnactlabError, suggest
@@ -124,8 +125,9 @@ class SchemaAgent(Brain):
         return {"pathway": [float(schema.name not in self.cut) for schema in self.schemas]}
 
     def state(self, sensors: int, motors: int) -> dict[str, Any]:
+        network = Network(self.graph())
         return {
-            "mind": Object(lambda: Mind(self)),
+            "mind": Object(lambda: Mind(self, network)),
             "_chance": Stream(),
             "activation": np.zeros(len(self.schemas)),
             "expected": np.full(sensors, SILENT),
@@ -146,9 +148,9 @@ class SchemaAgent(Brain):
         mind = s.mind
         mind.step(sensors.tolist())
         s.activation, s.exploring = mind.state.activations, mind.exploring
-        s.command, expected = mind.commands(len(s.command)), mind.network.expect(mind.state)
+        s.command = mind.commands(len(s.command))
         for me, sensor in mind.network.percepts:
-            s.expected[sensor] = expected.get(me, SILENT)
+            s.expected[sensor] = mind.expected.get(me, SILENT)
 
     @staticmethod
     def output(s: View, motors: Vector) -> None:

@@ -89,8 +89,11 @@ def with_modulated(
 
 
 def find_causes(
-    now: np.ndarray, then: np.ndarray, commands: np.ndarray, rule: Literal["partial", "paper"] = "partial",
+    now: np.ndarray,
+    then: np.ndarray,
+    commands: np.ndarray,
+    rule: Literal["partial", "paper"] = "partial",
     most: int = 3,
-) -> Causes:  # fmt: skip
+) -> Causes:
     """What took a percept from `now` to `then`, among `commands` shaped (step, motor, delay − 1)."""
     return by_similarity(then, commands) if rule == "paper" else by_partial_correlation(now, then, commands, most)

@@ -48,15 +48,17 @@ def construct_duals(graph: Graph, troubled: dict[int, Origin], changed: Collecti
     which would interfere. If the trouble comes back it is all of them, and any `changed` motor of unknown
     effect, to keep it still.
     """
-    goals, motors = main_goals(graph), graph.of(Motor)
+    goals = main_goals(graph)
+    troubled = {k: why for k, why in troubled.items() if k in goals}  # the trial may also have discredited a goal
     causes = {k: causes_by_strength(graph, k, steps) for k in goals if k in graph.predictors()}
     known = {name for predictor in graph.predictors().values() for name in graph.sources(predictor, "cause")}
     unknown = [k for k, name in enumerate(graph.motors) if name in changed and name not in known]
     for channel in [k for k in troubled if causes.get(k)]:
         again = bool(duals_of(graph, goals[channel]))
-        strongest = causes[channel][: sum(bool(set(each) & set(causes[channel])) for each in causes.values())]
+        sharing = sum(not set(motors).isdisjoint(causes[channel]) for motors in causes.values())
+        strongest = causes[channel][:sharing]
         for motor in causes[channel] + (unknown if again else []):
-            if again or motor in strongest or graph.sources(motors[motor], "command"):
+            if again or motor in strongest or graph.sources(graph.of(Motor)[motor], "command"):
                 recruit(graph, goals[channel], motor, troubled[channel])
     # A motor that is taken over no longer serves its other goals by reflex, so they need duals too.
     for channel, origin in troubled.items():
@@ -72,11 +74,8 @@ def _train(graph: Graph, goal: Goal, kept: list[int], steps: Steps, learner: Lea
     The wanted effect is `gain` × the error on the goal's own percept, and none on the channels `kept`. The
     distal error goes back through ∂x̂/∂u and ∂u/∂W. Both are linear, so one Gauss-Newton step is enough.
     """
-    duals, predictors, (channel,) = (
-        duals_of(graph, goal),
-        graph.predictors(),
-        graph.channels(goal, "objective"),
-    )
+    duals, predictors = duals_of(graph, goal), graph.predictors()
+    (channel,) = graph.channels(goal, "objective")
     motors = list(duals)
     judges = [channel] + [k for k in kept if k != channel and set(graph.channels(predictors[k], "cause")) & set(motors)]
     context = sorted({k for judge in judges for k in graph.channels(predictors[judge], "context")})

@@ -73,16 +73,20 @@ def tune_goals(graph: Graph, steps: Steps, rewarded: Steps, learner: Learner, tr
             graph.remove(old.name)
         if (old and not old.origin) or not scatter < allowed:
             continue
-        goal = Goal(
-            name=f"goal {percept}", offset=offset, slopes=tuple(slopes.values()),
-            tolerance=3 * scatter, value=rewarded.value.mean(),
-        )  # fmt: skip
         if old:  # later approaches were steered by this context, so they say nothing about it
             context = [name for name in graph.support.get(old.name, ()) if name in graph.percepts]
         else:
             context = [graph.percepts[k] for k in _context(before, after, steps, rewarded, predictor.reach)]
+        goal = Goal(
+            name=f"goal {percept}",
+            offset=offset,
+            slopes=tuple(slopes.values()),
+            tolerance=3 * scatter,
+            value=rewarded.value.mean(),
+            bias=-float(len(context)),  # so that it needs all of its context
+        )
         graph.put(
-            goal.model_copy(update={"bias": -float(len(context))}),
+            goal,
             Origin(trial=trial, reason=f"{percept} was alike in {len(rewarded)} states of high value"),
             {"objective": [percept], "source": [graph.percepts[k] for k in slopes]},
             motivation(graph, goal.value) | dict.fromkeys(context, 1.0),

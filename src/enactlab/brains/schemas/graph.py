@@ -37,9 +37,12 @@ class Graph:
         return {self.channels(each, "effect")[0]: each for each in self.of(Predictor)}
 
     def put(
-        self, schema: Schema, origin: Origin, ports: Mapping[str, Sequence[str]],
+        self,
+        schema: Schema,
+        origin: Origin,
+        ports: Mapping[str, Sequence[str]],
         support: Mapping[str, float] | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """Add a schema, or retune the one of that name, which keeps its origin. Seeds are left alone."""
         old = self.schemas.get(schema.name)
         if old is None or old.origin:

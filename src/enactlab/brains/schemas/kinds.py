@@ -23,13 +23,12 @@ class State:
     activations: list[float]
     past: list[list[float]]
     """The outputs of the last few steps, the latest first."""
-    sensors: Sequence[float] = ()
     subgoal: int = -1
     """The subgoal that the agent has chosen to pursue."""
     foresight: bool = True
 
     def copy(self) -> "State":
-        return State(self.outputs[:], self.activations[:], self.past, self.sensors, self.subgoal, self.foresight)
+        return State(self.outputs[:], self.activations[:], self.past, self.subgoal, self.foresight)
 
 
 Ports = Mapping[str, Sequence[int]]
@@ -52,13 +51,21 @@ class Origin(Settings):
 
 def _total(outputs: list[float], sources: Sequence[int]) -> float:
     """The sum of the sources that are not silent, or ♯ if all are."""
-    heard = [outputs[i] for i in sources if not isnan(outputs[i])]
-    return sum(heard) if heard else SILENT
+    total = SILENT
+    for i in sources:
+        if not isnan(value := outputs[i]):
+            total = (0.0 if isnan(total) else total) + value
+    return total
 
 
-def _dot(weights: Sequence[float], outputs: list[float], sources: Sequence[int]) -> float:
+def _weighted(weights: Sequence[float], sources: Sequence[int]) -> list[tuple[float, int]]:
+    """The terms of `_dot`, paired once, since imagination runs a behaviour many times a step."""
+    return list(zip(weights, sources, strict=True))
+
+
+def _dot(terms: list[tuple[float, int]], outputs: list[float]) -> float:
     total = 0.0
-    for weight, i in zip(weights, sources, strict=True):
+    for weight, i in terms:
         total += weight * outputs[i]
     return total
 
@@ -89,17 +96,13 @@ class Schema(Settings):
 
 
 class Percept(Schema):
-    """A primitive perceptual schema: one sensor."""
+    """A primitive perceptual schema: one sensor, whose reading is its output."""
 
     kind: Literal["percept"] = "percept"
     sensor: int = Field(ge=0)
 
     output: ClassVar = "percept"
     evidence: ClassVar = True
-
-    def bind(self, ports: Ports, me: int) -> Behaviour:
-        sensor = self.sensor
-        return lambda state: state.sensors[sensor]
 
 
 class Drive(Schema):
@@ -124,15 +127,17 @@ class Drive(Schema):
     @staticmethod
     def strength(outputs: list[float], sources: Sequence[int]) -> float:
         total = _total(outputs, sources)
-        return min(total, 1.0) if total > 0 else 0.0
+        return 1.0 if total > 1 else total if total > 0 else 0.0
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
         grow, fade = (0.0, self.rate) if self.aversive else (self.rate, 0.0)
+        incentive, incentives, reductions = self.incentive, ports["incentive"], ports["reduction"]
+        strength = self.strength
 
         def level(state: State) -> float:
             d = state.outputs[me]
-            rise = min(1.0, grow + self.incentive * self.strength(state.outputs, ports["incentive"]))
-            fall = min(1.0, fade + self.strength(state.outputs, ports["reduction"]))
+            rise = _limited(grow + incentive * strength(state.outputs, incentives))
+            fall = _limited(fade + strength(state.outputs, reductions))
             return d + rise * (1.0 - d) - fall * d
 
         return level
@@ -154,8 +159,15 @@ class Detector(Schema):
         return {"input": Port("percept", len(self.weights[0]))}
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
-        rows, inputs = list(zip(self.weights, self.offsets, strict=True)), ports["input"]
-        return lambda state: 1.0 if all(_dot(w, state.outputs, inputs) + b > 0 for w, b in rows) else SILENT
+        rows = [(_weighted(row, ports["input"]), b) for row, b in zip(self.weights, self.offsets, strict=True)]
+
+        def detect(state: State) -> float:
+            for terms, offset in rows:
+                if not _dot(terms, state.outputs) + offset > 0:  # a silent input fails too
+                    return SILENT
+            return 1.0
+
+        return detect
 
 
 class Reflex(Schema):
@@ -171,8 +183,8 @@ class Reflex(Schema):
         return {"input": Port("percept", len(self.weights))}
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
-        weights, offset, inputs = self.weights, self.offset, ports["input"]
-        return lambda state: _limited(_dot(weights, state.outputs, inputs) + offset)
+        terms, offset = _weighted(self.weights, ports["input"]), self.offset
+        return lambda state: _limited(_dot(terms, state.outputs) + offset)
 
 
 class Predictor(Schema):
@@ -202,29 +214,34 @@ class Predictor(Schema):
             "context": Port("percept", len(self.gains.basis.low)),
         }
 
-    def _roller(self, ports: Ports) -> Callable[[list[float], list[list[float] | None], int], float]:
+    def _roller(self, ports: Ports, steps: int, *, chosen: bool) -> Behaviour:
+        """The effect `steps` ahead. This step's commands count only if they are `chosen` already."""
         (effect,), gains = ports["effect"], self.gains.reader(ports["context"])
-        causes, leak, drift = list(zip(ports["cause"], self.delays, strict=True)), self.leak, self.drift
+        leak, drift, causes = self.leak, self.drift, list(enumerate(zip(ports["cause"], self.delays, strict=True)))
+        # For each step ahead, the causes that act in it: which gain, which motor, and how long ago it was sent.
+        schedule = [
+            [(k, motor, delay - ahead) for k, (motor, delay) in causes if delay - ahead >= (0 if chosen else 1)]
+            for ahead in range(1, steps + 1)
+        ]
 
-        def roll(outputs: list[float], sent: list[list[float] | None], steps: int) -> float:
-            x, now = outputs[effect], gains(outputs)
-            for ahead in range(1, steps + 1):
+        def roll(state: State) -> float:
+            x, gain = state.outputs[effect], gains(state.outputs)
+            for acting in schedule:
                 x += leak * x + drift
-                for gain, (motor, delay) in zip(now, causes, strict=True):
-                    if delay >= ahead and (then := sent[delay - ahead]) and not isnan(then[motor]):
-                        x += gain * then[motor]
+                for k, motor, ago in acting:
+                    if not isnan(command := (state.past[ago - 1] if ago else state.outputs)[motor]):
+                        x += gain[k] * command
             return x
 
         return roll
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
-        roll, (effect,), steps = self._roller(ports), ports["effect"], max(self.delays)
-        return lambda s: roll(s.outputs, [None, *s.past], steps) if s.foresight else s.outputs[effect]
+        roll, (effect,) = self._roller(ports, max(self.delays), chosen=False), ports["effect"]
+        return lambda state: roll(state) if state.foresight else state.outputs[effect]
 
     def bind_expectation(self, ports: Ports) -> Behaviour:
         """Equation 3: the effect's next value, once this step's commands are chosen."""
-        roll = self._roller(ports)
-        return lambda state: roll(state.outputs, [state.outputs, *state.past], 1)
+        return self._roller(ports, 1, chosen=True)
 
 
 class Obstacle(Schema):
@@ -271,8 +288,8 @@ class Goal(Schema):
         return {"objective": Port("percept", 1), "source": Port("percept", len(self.slopes))}
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
-        slopes, offset, sources, optional = self.slopes, self.offset, ports["source"], self.side != 0
-        return lambda s: SILENT if optional and s.subgoal != me else offset + _dot(slopes, s.outputs, sources)
+        terms, offset, optional = _weighted(self.slopes, ports["source"]), self.offset, self.side != 0
+        return lambda state: SILENT if optional and state.subgoal != me else offset + _dot(terms, state.outputs)
 
 
 class Dual(Schema):
@@ -296,7 +313,12 @@ class Dual(Schema):
 
     def bind(self, ports: Ports, me: int) -> Behaviour:
         (forecast,), (goal,), gains = ports["forecast"], ports["goal"], self.gains.reader(ports["context"])
-        return lambda s: gains(s.outputs)[0] * _limited(s.outputs[goal] - s.outputs[forecast], self.limit)
+
+        def command(state: State) -> float:
+            error = state.outputs[goal] - state.outputs[forecast]
+            return SILENT if isnan(error) else gains(state.outputs)[0] * _limited(error, self.limit)
+
+        return command
 
 
 class Motor(Schema):

@@ -13,9 +13,14 @@ from enactlab.errors import EnactlabError
 
 
 def live(
-    world: World, agent: SchemaAgent, trials: Any, *, interventions: Sequence[Intervention] = (),
-    record: bool | Sequence[str] = False, seed: int = 0,
-) -> Iterator[tuple[Result, SchemaAgent]]:  # fmt: skip
+    world: World,
+    agent: SchemaAgent,
+    trials: Any,
+    *,
+    interventions: Sequence[Intervention] = (),
+    record: bool | Sequence[str] = False,
+    seed: int = 0,
+) -> Iterator[tuple[Result, SchemaAgent]]:
     """Yield each trial's result, with the agent as it is afterwards. The arguments are those of `simulate`.
 
     `interventions` act in every trial. A number of `trials` are drawn from the seed and the agent's age, so

@@ -1,5 +1,6 @@
 """An agent during one trial: it acts, watches its progress, and experiments when it stalls."""
 
+from copy import copy
 from math import inf, isnan
 from typing import TYPE_CHECKING
 
@@ -15,33 +16,37 @@ if TYPE_CHECKING:
     from enactlab.brains.schemas.agent import SchemaAgent
 
 _PROGRESS = 0.1  # reaches by which a goal's error must beat its best
+_LARGEST = 1e30  # a reading beyond this is remembered as silent, since the memory holds float32
 
 
 class Mind:
-    def __init__(self, agent: "SchemaAgent") -> None:
+    def __init__(self, agent: "SchemaAgent", network: Network) -> None:
         self.agent, self.learner = agent, agent.learner
-        self.network = network = Network(agent.graph())
-        self.planner = Planner(network, agent.learner.horizon)
+        self.network = copy(network)  # trials share its wiring, but each has its own pathways
+        self.planner = Planner(self.network, agent.learner.horizon)
         self.state = network.start(agent.imagination)
         self.rng = np.random.default_rng(0)
         self.babbling = agent.learning and agent.memory.trials < agent.babbling.trials
         self.deck = list(agent.memory.deck)
         self.unmet: list[str] | None = None
         """The goals that were unmet at the first stall."""
+        self.expected: dict[int, float] = {}
+        """The next output of each percept that is predicted, given this step's commands."""
         self.exploring = False
         self.rewarded = False
         drives = network.graph.of(Drive)
         self._aversive = [network.index[each.name] for each in drives if each.aversive]
         self._reductions = [network.ports(each)["reduction"] for each in drives if not each.aversive]
         self._best: dict[int, float] = {}
-        self._waited, self._bouts, self._left, self._card = 0.0, 0, 0, (0, 0)
+        self._waited = 0.0  # steps since a goal last beat its best
+        self._bouts = 0  # experiments begun in this trial
+        self._card, self._left = (0, 0), 0  # the motor and sign on trial, and the steps that are left of it
         self._log: list[list[float]] = []
 
     def step(self, sensors: list[float]) -> None:
         state, motors = self.state, self.network.motors
-        if self.planner.obstacles:
-            state.subgoal = self.planner.choose(state, sensors)
-        self.planner.advance(state, sensors)
+        state.subgoal = self.planner.choose(state, sensors)
+        self.expected, _ = self.planner.advance(state, sensors)
         outputs = state.outputs
         discomfort = sum(state.activations[i] for i in self._aversive)
         reward = sum(Drive.strength(outputs, sources) for sources in self._reductions)
@@ -55,15 +60,22 @@ class Mind:
             self._begin_experiment()
         self.exploring = self.babbling or self._left > 0
         if self._left:
-            outputs[motors[self._card[0]][0]] = float(self._card[1])
+            motor, sign = self._card
+            outputs[motors[motor][0]] = float(sign)
             self._left -= 1
-
+        if self.exploring:
+            self.expected = self.network.expect(state)
         if self.agent.learning:
-            self._log.append([outputs[i] for i, _ in self.network.percepts + motors])
-            self._log[-1] += [self.exploring, reward - discomfort]
-            if len(self._log) > 4 * self.learner.memory:  # a very long trial is known by its start and its end
-                del self._log[self.learner.memory : 2 * self.learner.memory]
-                self._log[self.learner.memory][: len(self.network.percepts)] = [SILENT] * len(self.network.percepts)
+            self._remember(reward - discomfort)
+
+    def _remember(self, feeling: float) -> None:
+        """Log the percepts, the commands, whether they were exploration, and e of equation 12."""
+        percepts, most = self.network.percepts, self.learner.memory
+        self._log.append([self.state.outputs[me] for me, _ in percepts + self.network.motors])
+        self._log[-1] += [self.exploring, feeling]
+        if len(self._log) > 4 * most:  # a very long trial is known by its start and its end
+            del self._log[most : 2 * most]
+            self._log[most][: len(percepts)] = [SILENT] * len(percepts)
 
     def unmet_now(self) -> list[str]:
         aims = self.planner.pursued(self.state)
@@ -100,7 +112,7 @@ class Mind:
         """The trial so far, with the value of each state: V(t) = e(t) + ε·V(t + 1)."""
         count, motors = len(self.network.percepts), len(self.network.motors)
         log = np.array(self._log, float).reshape(-1, count + motors + 2)
-        percepts = np.where(np.isfinite(log[:, :count]), log[:, :count], SILENT)
+        percepts = np.where(np.abs(log[:, :count]) < _LARGEST, log[:, :count], SILENT)
         steps = max(len(log) - 1, 0)
         sent = np.vstack([np.zeros((MAX_DELAY - 1, motors)), np.nan_to_num(log[:, count:-2])])
         commands = np.stack([sent[MAX_DELAY - 1 - lag :][:steps] for lag in range(MAX_DELAY)], axis=2)

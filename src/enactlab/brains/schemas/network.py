@@ -2,10 +2,21 @@
 
 from collections.abc import Sequence
 from math import isnan, tanh
+from typing import NamedTuple
 
 from enactlab.brains.schemas.constants import MAX_DELAY
 from enactlab.brains.schemas.graph import Graph
-from enactlab.brains.schemas.kinds import ORDER, SILENT, Drive, Motor, Percept, Predictor, Schema, State
+from enactlab.brains.schemas.kinds import ORDER, SILENT, Behaviour, Drive, Motor, Percept, Predictor, Schema, State
+
+
+class _Node(NamedTuple):
+    me: int
+    behaviour: Behaviour
+    drive: bool
+    support: list[tuple[int, float]] | None
+    """Each supporter and its weight; None for a schema that its own output asserts."""
+    bias: float
+    threshold: float
 
 
 class Network:
@@ -25,13 +36,14 @@ class Network:
             (self.ports(each)["effect"][0], self.index[each.name], each.bind_expectation(self.ports(each)))
             for each in graph.of(Predictor)
         ]
-        self._nodes = []
-        for schema in (each for kind in ORDER for each in graph.of(kind)):
-            me = self.index[schema.name]
-            support = [(self.index[name], q) for name, q in graph.support.get(schema.name, {}).items()]
-            rest = schema.bias + (0.0 if any(q > 0 for _, q in support) else 1.0)
-            behaviour, drive = schema.bind(self.ports(schema), me), isinstance(schema, Drive)
-            self._nodes.append((me, behaviour, schema.evidence, drive, support, rest, schema.threshold))
+        self._nodes = [self._node(each) for kind in ORDER if kind is not Percept for each in graph.of(kind)]
+
+    def _node(self, schema: Schema) -> _Node:
+        me = self.index[schema.name]
+        support = [(self.index[name], q) for name, q in self.graph.support.get(schema.name, {}).items()]
+        bias = schema.bias + (0.0 if any(q > 0 for _, q in support) else 1.0)
+        behaviour, drive = schema.bind(self.ports(schema), me), isinstance(schema, Drive)
+        return _Node(me, behaviour, drive, None if schema.evidence else support, bias, schema.threshold)
 
     def ports(self, schema: Schema) -> dict[str, list[int]]:
         return {port: [self.index[n] for n in self.graph.sources(schema, port)] for port in schema.ports()}
@@ -43,21 +55,28 @@ class Network:
 
     def step(self, state: State, sensors: Sequence[float]) -> None:
         """Equation 2, with tanh for σ so that support can fall to 0. Deasserted schemas support nothing."""
-        state.past, state.sensors = [state.outputs, *state.past[:-1]], sensors
+        state.past = [state.outputs, *state.past[:-1]]
         outputs = state.outputs = state.outputs[:]
         activations, pathways = state.activations, self.pathways
-        for me, behaviour, evidence, drive, support, total, threshold in self._nodes:
+        for me, sensor in self.percepts:
+            if pathways[me] and not isnan(sensors[sensor]):
+                outputs[me], activations[me] = sensors[sensor] * pathways[me], 1.0
+            else:
+                outputs[me], activations[me] = SILENT, 0.0
+        for me, behaviour, drive, support, total, threshold in self._nodes:
             activation = 1.0
-            if not evidence:
+            if support is not None:
                 for other, q in support:
                     total += q * activations[other]
                 activation = tanh(total)
-            output = behaviour(state) if activation > threshold and (drive or pathways[me]) else SILENT
-            if drive:
-                outputs[me], activation = output, output * pathways[me]
+            if drive:  # its level is its state, so a cut takes only its support away
+                outputs[me] = behaviour(state)
+                activation = outputs[me] * pathways[me]
+                activations[me] = activation if activation > threshold else 0.0
+            elif activation > threshold and pathways[me] and not isnan(output := behaviour(state)):
+                outputs[me], activations[me] = output * pathways[me], activation
             else:
-                outputs[me] = output * pathways[me]
-            activations[me] = 0.0 if isnan(output) or activation <= threshold else activation
+                outputs[me], activations[me] = SILENT, 0.0
 
     def expect(self, state: State) -> dict[int, float]:
         """The next output of each percept that has an asserted predictor."""

@@ -47,9 +47,11 @@ def _gate(graph: Graph, motor: int, stuck: Steps, learner: Learner) -> tuple[int
         if len(values) > len(stuck) / 2 and (scatter := values.std() / predictor.reach) < 0.5:
             direction = _SIDES[int(np.median(record.effect[record.incoherent]) > 0)]
             obstacle = Obstacle(
-                name=f"obstacle to {graph.motors[motor]}", level=np.median(values), direction=direction,
+                name=f"obstacle to {graph.motors[motor]}",
+                level=np.median(values),
+                direction=direction,
                 margin=3 * max(predictor.noise, 0.02 * predictor.reach),
-            )  # fmt: skip
+            )
             gates.append((channel in goals, scatter, channel, obstacle))
     return min(gates, key=lambda gate: gate[:3])[2:] if gates else None
 

@@ -24,6 +24,25 @@ class Aim(NamedTuple):
         return self.goal.side * (value - self.goal.offset) > -self.goal.tolerance
 
 
+class Barrier(NamedTuple):
+    """An obstacle schema, where it, its gate and its motor are in the network, and the subgoals that lead round."""
+
+    obstacle: Obstacle
+    me: int
+    gate: int
+    motor: int
+    exits: list[Aim]
+
+    def blocks(self, now: list[float], expected: dict[int, float]) -> bool:
+        """Whether the coming step would meet it, with no subgoal met both before and after that step."""
+        if not self.obstacle.beyond(expected.get(self.gate, now[self.gate])) > -self.obstacle.margin:
+            return False
+        for aim in self.exits:
+            if aim.clears(now[aim.objective]) and aim.clears(expected.get(aim.objective, now[aim.objective])):
+                return False
+        return True
+
+
 class Planner:
     def __init__(self, network: Network, horizon: int) -> None:
         self.network, self.horizon, graph = network, horizon, network.graph
@@ -32,56 +51,63 @@ class Planner:
         for goal in graph.of(Goal):
             (name,) = graph.sources(goal, "objective")
             self.aims.append(Aim(goal, network.index[goal.name], network.index[name], reach.get(name, 1.0)))
-        self.obstacles: list[tuple[Obstacle, int, int, int, list[Aim]]] = []
+        self._main = [aim for aim in self.aims if not aim.goal.side]
+        self.barriers = []
         for obstacle in graph.of(Obstacle):
             ports = network.ports(obstacle)
             exits = [a for a in self.aims if a.goal.side and obstacle.name in graph.support.get(a.goal.name, ())]
-            self.obstacles.append((obstacle, network.index[obstacle.name], ports["gate"][0], ports["cause"][0], exits))
+            self.barriers.append(
+                Barrier(obstacle, network.index[obstacle.name], *ports["gate"], *ports["cause"], exits)
+            )
+        self._options = [aim.me for barrier in self.barriers for aim in barrier.exits]
 
     def pursued(self, state: State) -> list[Aim]:
         return [aim for aim in self.aims if state.activations[aim.me] and not isnan(aim.error(state))]
 
-    def advance(self, state: State, sensors: list[float]) -> bool:
-        """Step the network, and say whether its commands will run into an obstacle.
+    def advance(self, state: State, sensors: list[float]) -> tuple[dict[int, float], bool]:
+        """Step the network. Returns what it expects, and whether its commands will run into an obstacle.
 
         On the way to a subgoal they never do: the motor that would be blocked is held.
         """
         self.network.step(state, sensors)
-        for obstacle, me, gate, motor, exits in self.obstacles:
-            if not state.activations[me]:
-                continue
-            now, then = state.outputs, self.network.expect(state)
-            if obstacle.beyond(then.get(gate, now[gate])) > -obstacle.margin and not any(
-                aim.clears(now[aim.objective]) and aim.clears(then.get(aim.objective, now[aim.objective]))
-                for aim in exits
-            ):
-                if not any(state.activations[aim.me] for aim in exits):
-                    return True
-                now[motor] = 0.0
-        return False
+        expected = self.network.expect(state)
+        for barrier in self.barriers:
+            if state.activations[barrier.me] and barrier.blocks(state.outputs, expected):
+                if not any(state.activations[aim.me] for aim in barrier.exits):
+                    return expected, True
+                state.outputs[barrier.motor] = 0.0
+                expected = self.network.expect(state)
+        return expected, False
 
-    def cost(self, state: State, sensors: list[float], subgoal: int) -> float:
-        """Imagined steps until no obstacle is ahead, plus those left to the goals; ∞ for a collision."""
+    def _arrived(self, state: State) -> bool:
+        return not any(state.activations[aim.me] and aim.error(state) > aim.goal.tolerance for aim in self._main)
+
+    def cost(self, state: State, sensors: list[float], subgoal: int, rival: float = inf) -> float:
+        """Imagined steps until no obstacle is ahead, plus those left to the goals.
+
+        It is ∞ for a collision, and for a way that is sure to cost more than `rival`.
+        """
         state, sensors = state.copy(), sensors[:]
         state.subgoal = subgoal
         for step in range(self.horizon):
-            if self.advance(state, sensors):
+            expected, collides = self.advance(state, sensors)
+            if collides or step > rival:
                 return inf
-            aims = [aim for aim in self.pursued(state) if not aim.goal.side]
-            arrived = all(aim.error(state) <= aim.goal.tolerance for aim in aims)
-            if arrived or not any(state.activations[me] for _, me, *_ in self.obstacles):
-                return step + sum(aim.error(state) / aim.reach for aim in aims)
-            expected = self.network.expect(state)
+            if self._arrived(state) or not any(state.activations[barrier.me] for barrier in self.barriers):
+                return step + sum(aim.error(state) / aim.reach for aim in self.pursued(state) if not aim.goal.side)
             for me, sensor in self.network.percepts:
-                sensors[sensor] = expected.get(me, sensors[sensor])
+                if me in expected:
+                    sensors[sensor] = expected[me]
         return self.horizon if subgoal == CARRY_ON else inf
 
     def choose(self, state: State, sensors: list[float]) -> int:
         """Carry on if that looks free. Otherwise take the subgoal that looks quickest."""
-        options = [aim.me for *_, exits in self.obstacles for aim in exits]
-        if not options or not state.foresight:
-            return options[0] if options else CARRY_ON
-        if self.cost(state, sensors, CARRY_ON) < inf:
+        if not self._options:
             return CARRY_ON
-        cost, best = min((self.cost(state, sensors, option), option) for option in options)
-        return best if cost < inf else CARRY_ON
+        if not state.foresight:
+            return self._options[0]
+        least, best = inf, CARRY_ON
+        if self.cost(state, sensors, CARRY_ON) == inf:
+            for option in self._options:
+                least, best = min((least, best), (self.cost(state, sensors, option, least), option))
+        return best

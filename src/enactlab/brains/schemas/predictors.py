@@ -18,8 +18,8 @@ _MOST_CONTEXTS = 4
 
 def _ordinary(residuals: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """The rows that are no outliers, judged by those in which something was commanded."""
-    sizes = np.abs(residuals)
-    return sizes <= 6 * np.median(sizes[np.abs(inputs).sum(axis=1) >= np.abs(inputs).sum(axis=1).mean()]) + 1e-9
+    sizes, effort = np.abs(residuals), np.abs(inputs).sum(axis=1)
+    return sizes <= 6 * np.median(sizes[effort >= effort.mean()]) + 1e-9
 
 
 def _design(own: np.ndarray, inputs: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -94,9 +94,14 @@ def _fit(
         return None, [], []
     reach = np.bincount([causes[k][0] for k in kept], sizes[kept]).max()
     predictor = Predictor(
-        name=name, delays=tuple(causes[k][1] for k in kept), leak=weights[0], drift=weights[1],
-        gains=Gains(weights=as_matrix(table[kept]), basis=basis), noise=residuals.std(), reach=reach,
-    )  # fmt: skip
+        name=name,
+        delays=tuple(causes[k][1] for k in kept),
+        leak=weights[0],
+        drift=weights[1],
+        gains=Gains(weights=as_matrix(table[kept]), basis=basis),
+        noise=residuals.std(),
+        reach=reach,
+    )
     return predictor, [causes[k] for k in kept], context
 
 

@@ -6,6 +6,7 @@ from enactlab.brains.schemas import Babbling, SchemaAgent, live
 from enactlab.engine import Brain, World
 from enactlab.errors import EnactlabError
 from enactlab.studies.base import Arrays, Context, SeedRun, Study
+from enactlab.studies.schemas.lives import MAX_STEPS
 from enactlab.studies.schemas.seeds import newborn
 from enactlab.worlds.causes import Causes, Effect
 
@@ -31,6 +32,8 @@ class CausesStudy(Study):
 
     def check(self) -> None:
         self.brain.check(self.world.sensors, self.world.motors, self.world.dt)
+        if self.world.steps > MAX_STEPS + 1:
+            raise EnactlabError(f"world.duration may be at most {MAX_STEPS:,} steps.")
 
     def run_seed(self, context: Context) -> SeedRun:
         run = SeedRun(context.seed, None, {})
