@@ -159,11 +159,29 @@ def test_a_bad_link_is_named(region, message):
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"brain.capacity": 10**9}, "at most"), ({"world.dt": 0.03}, "multiple of"), ({"world.rays": 4}, "odd")],
+    [
+        ({"brain.capacity": 10**9}, "at most"),
+        ({"world.dt": 0.03}, "multiple of"),
+        ({"world.rays": 4}, "odd"),
+        ({"world.far_height": 1e308}, "must last from"),
+        ({"brain.sensor_range": (0, 1e-320)}, "must differ"),
+        (
+            {"brain.units": [{"name": str(k)} for k in range(1000)], "brain.capacity": 9, "brain.hard_limit": 9e4},
+            "too many",
+        ),
+    ],
 )
 def test_impossible_settings_are_refused(changes, message):
     with pytest.raises(EnactlabError, match=message):
         STANDARD.replace(changes).check()
+
+
+def test_nodes_that_do_not_fit_are_refused(robot):
+    nodes = robot.memory.nodes()
+    assert robot.with_nodes(nodes) == robot
+    for wrong, message in (([], "5 units"), ([nodes[0]._replace(step=nodes[0].step[1:]), *nodes[1:]], "of ASM1")):
+        with pytest.raises(EnactlabError, match=message):
+            robot.with_nodes(wrong)
 
 
 def test_a_damaged_memory_is_refused():

@@ -51,3 +51,14 @@ def test_memory_is_bounded():
 def test_a_lead_for_another_body_is_refused():
     with pytest.raises(EnactlabError, match="needs 1 numbers"):
         simulate(Lamp(), IDSM(lead=[[0.5, 0.5]]))
+
+
+def test_a_lesson_too_quick_for_the_step_is_refused():
+    with pytest.raises(EnactlabError, match="at least 4 steps"):
+        STUDY.replace({"lesson.period": (1e-9, 1e-9), "world.duration": 200.004}).check()
+
+
+def test_a_still_robot_does_not_hide_the_others_period():
+    runs = [study.run_seed(Context(1)) for study in (STUDY, STUDY.replace({"lesson.cycles": 0}))]
+    STUDY.report(page := Page(STUDY.title), runs, 1)
+    assert float(page.blocks[0]["tiles"][1][1]) == pytest.approx(1, abs=0.05)

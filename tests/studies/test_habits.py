@@ -11,6 +11,7 @@ from enactlab.studies.base import Context
 from enactlab.studies.claims.habits import claims
 from enactlab.studies.habits import DIAMONDS_ONLY, INVERTED, STANDARD
 from enactlab.studies.load import load_study
+from enactlab.studies.replaying import replay, scenes
 from enactlab.worlds.returning import Descent, Returning
 
 STILL = STANDARD.brain.replace(sigma=0, capacity=10)
@@ -91,6 +92,30 @@ def test_the_report_has_every_figure(learnt):
     names = {block["name"] for block in page.blocks if block["kind"] == "figure"}
     assert names >= {"learning", "transitions-and-responses", "stages", "nodes", "transition-graph", "robots"}
     assert any(block["kind"] == "replay" for block in page.blocks)
+
+
+@pytest.mark.parametrize("nodes", [100, 10_000])
+def test_the_young_robot_is_the_one_that_lived(monkeypatch, nodes):
+    monkeypatch.setattr("enactlab.studies.habits._YOUNG_NODES", nodes)
+    study, (run,) = lives(STANDARD, 1, 10)
+    assert study.young(run.seed) == run.agent
+
+
+def test_a_replay_draws_the_object_where_the_rays_meet_it():
+    # From 150 on a ring of 300, an offset of 300 is straight above.
+    for shape, kind, bottom in (("circle", "circle", 18), ("diamond", "path", 18 * np.sqrt(2))):
+        scene = replay(STILL, STANDARD, {"shape": shape, "offset": 300.0})
+        _, drawn, *rays, _ = scene.shapes
+        alpha, *numbers = drawn["frames"][5]
+        x, y = numbers[:2] if shape == "circle" else np.reshape(numbers, (4, 2)).mean(axis=0)
+        assert drawn["kind"] == kind and alpha > 0 and len(rays) == 7
+        assert rays[3]["frames"][5, 3:] == pytest.approx([x, y - bottom], abs=0.2)
+
+
+def test_a_whole_life_can_be_drawn_too():
+    (scene,) = scenes(Returning(descents=3), STILL, 1)
+    circle, diamond = (shape["frames"][:, 0] > 0 for shape in scene.shapes[1:3])
+    assert circle.any() and diamond.any() and (circle != diamond).all()
 
 
 def test_the_ledger_judges_every_claim():

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from enactlab.brains.asm import ASMNetwork, Exit, Unit
-from enactlab.engine import Brain, Result, Simulator, World, simulate
+from enactlab.engine import Brain, Result, World, simulate
 from enactlab.errors import EnactlabError
-from enactlab.studies.base import Context, SavedAgent, SeedRun, Study
+from enactlab.studies.base import Arrays, Context, SavedAgent, SeedRun, Study
 from enactlab.worlds.returning import SHAPES, Returning
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ LAST = 100
 """The metrics count this many last descents of each shape."""
 _TALLIES = ("world.landed", "world.correct", "brain.successes", "brain.failures")
 _TALLY_EVERY = 100.0  # time units: about 14 descents
+_YOUNG_NODES = 10_000  # more than a unit usually makes in 100 descents
 
 
 def paper_units(rays: int = 7) -> tuple[Unit, ...]:
@@ -44,6 +45,24 @@ def response(world: Returning, shape: str) -> str:
 def correct(world: Returning, caught: np.ndarray, shape: str) -> np.ndarray:
     """Whether each descent of `shape` got the right response. `caught` ends in the axes (shape, descent)."""
     return caught[..., SHAPES.index(shape), :] == (shape == world.catch)
+
+
+def _tallies(life: Result) -> Arrays:
+    """The running counts of descents, correct responses and transitions, from birth to the end of the life."""
+    assert life.samples is not None
+    world, brain = life.final, life.brains[0]
+    last = [*world["landed"][0], *world["correct"], *brain["successes"], *brain["failures"]]
+    rows = np.vstack([life.samples.values[0], last])
+    circles, diamonds, right, successes, failures = rows[~np.isnan(rows[:, 0])].astype(np.int32).T
+    return {"descents": circles + diamonds, "correct": right, "successes": successes, "failures": failures}
+
+
+def _late_successes(tallies: Arrays) -> float:
+    """The share of transitions that succeeded in about the last `2 * LAST` descents."""
+    descents = tallies["descents"]
+    since = np.searchsorted(descents[1:], descents[-1] - 2 * LAST, "right")
+    good, bad = (tallies[name][-1] - tallies[name][since] for name in ("successes", "failures"))
+    return float(good / max(1, good + bad))
 
 
 class Habits(Study):
@@ -84,22 +103,20 @@ class Habits(Study):
     def young(self, seed: int) -> ASMNetwork:
         """A seed's robot after about 100 descents, which it lives through again."""
         descents = min(self.world.descents, 100 // len(self.world.shapes))
-        youth = self.model_copy(update={"world": self.world.replace(descents=descents)})
-        return youth.newborn().developed(youth.live(seed).brains[0])
+        newborn, world = self.newborn(), self.world.replace(descents=descents)
+        # Laying out a full memory would take longer than this life, which is the same in any that doesn't fill up.
+        for capacity in sorted({min(_YOUNG_NODES, newborn.capacity), newborn.capacity}):
+            robot = newborn.model_copy(update={"capacity": capacity})
+            state = simulate(world, robot, seed=seed, keep_brains=True, jobs=1).brains[0]
+            if np.max(state.get("born", 0)) < capacity:
+                break
+        return newborn.developed(state)
 
     def run_seed(self, context: Context) -> SeedRun:
         world = self.world
         context.progress(0.0, "developing")
-        every = max(1, round(_TALLY_EVERY / world.dt))
-        life = self.live(context.seed, record=_TALLIES, every=every)
-        brain, caught = life.brains[0], life.final["caught"][0]
-        assert life.samples is not None
-        last = [*life.final["landed"][0], *life.final["correct"], *brain["successes"], *brain["failures"]]
-        rows = np.vstack([life.samples.values[0], last])
-        circles, diamonds, right, successes, failures = rows[~np.isnan(rows[:, 0])].astype(np.int32).T
-        descents = circles + diamonds
-        late = np.searchsorted(descents[1:], descents[-1] - 2 * LAST, "right")
-        good, bad = successes[-1] - successes[late], failures[-1] - failures[late]
+        life = self.live(context.seed, record=_TALLIES, every=max(1, round(_TALLY_EVERY / world.dt)))
+        brain, caught, tallies = life.brains[0], life.final["caught"][0], _tallies(life)
         metrics = {
             response(world, shape): float(correct(world, caught, shape)[-LAST:].mean()) for shape in world.shapes
         }
@@ -108,16 +125,8 @@ class Habits(Study):
             for name in self.headline
             if metrics[name] < 0.5
         ]
-        metrics["successful_transitions"] = float(good / max(1, good + bad))
-        data = {
-            "caught": caught,
-            "paths": life.final["paths"][0],
-            "transitions": brain["transitions"][0],
-            "descents": descents,
-            "correct": right,
-            "successes": successes,
-            "failures": failures,
-        }
+        metrics["successful_transitions"] = _late_successes(tallies)
+        data = {"caught": caught, "paths": life.final["paths"][0], "transitions": brain["transitions"][0]} | tallies
         data = {name: values.copy() for name, values in data.items()}  # a view would keep the whole trial
         return SeedRun(context.seed, self.newborn().developed(brain), metrics, data, doubts)
 
@@ -126,7 +135,6 @@ class Habits(Study):
 
     def report(self, page: "Page", runs: list[SeedRun], jobs: int) -> None:
         from enactlab.report import habits as figures
-        from enactlab.report.habits_replay import descent_scenes
         from enactlab.studies.probing import add_main_findings
 
         world = self.world
@@ -139,19 +147,10 @@ class Habits(Study):
         shown = sorted(runs, key=lambda run: sum(run.metrics[name] for name in curves))[len(runs) // 2]
         robot = shown.agent
         assert isinstance(robot, ASMNetwork)
-        descents, frozen = self.rig(robot)
-        rig = Simulator(descents, frozen, jobs=jobs)
-        recorded = {
-            "record": ["x", "object_x", "object_y", "sensors", "brain.motor", "brain.unit"],
-            "every": 5,
-        }
-        tested = rig.run(10 * len(world.shapes), **recorded)  # type: ignore[arg-type]
+        tested = simulate(*self.rig(robot), 10 * len(world.shapes), record=figures.RECORDED, every=5, jobs=jobs)
 
         page.heading(f"One robot: seed {shown.seed}" + (", the median" if len(runs) > 1 else ""))
-        page.replay(
-            descent_scenes(tested, [unit.name for unit in robot.units], 6),
-            "The developed robot, frozen, on fresh descents.",
-        )
+        figures.add_replay(page, tested, robot.units)
         figures.add_stages(page, world, shown.data)
         figures.add_nodes(page, self.young(shown.seed), robot, tested)
         figures.add_graph(page, robot.units, shown.data["transitions"])

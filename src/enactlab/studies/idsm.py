@@ -1,6 +1,6 @@
 """A robot that is led to and fro keeps the movement up by itself (Egbert and Barandiaran 2014)."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _CYCLES = 3  # measured at the end
 _SAMPLES = 100  # in a cycle
+_FEWEST_STEPS = 4  # in a cycle
 _MAX_STEPS = 1_000_000
 
 
@@ -57,6 +58,8 @@ class Swaying(Study):
         self.brain.check(world.sensors, world.motors, world.dt)
         if max(lesson.strength) > 1:
             raise EnactlabError("lesson.strength may be at most 1, the robot's top speed.")
+        if min(lesson.period) < _FEWEST_STEPS * world.dt:
+            raise EnactlabError(f"lesson.period must be at least {_FEWEST_STEPS} steps of world.dt = {world.dt:g}.")
         if world.duration < (least := 2 * max(lesson.cycles, _CYCLES) * max(lesson.period)):
             raise EnactlabError(f"world.duration must be at least {least:g}, to leave the robot time on its own.")
         if world.steps > _MAX_STEPS:
@@ -71,10 +74,16 @@ class Swaying(Study):
         led = np.arange(0, lesson.cycles * period, world.dt)
         robot = self.brain.replace(lead=(0.5 + 0.5 * strength * np.cos(2 * np.pi * led / period))[:, None].tolist())
         life = simulate(
-            world, robot, {"start": middle}, seed=context.seed, keep_brains=True, jobs=1,
+            world,
+            robot,
+            {"start": middle},
             interventions=[Intervention("world.x", lesson.shove, "add", start=world.duration / 2)],
-            record=["x", "motors", "sensors"], every=max(1, round(period / _SAMPLES / world.dt)),
-        )  # fmt: skip
+            record=["x", "motors", "sensors"],
+            every=max(1, round(period / _SAMPLES / world.dt)),
+            seed=context.seed,
+            keep_brains=True,
+            jobs=1,
+        )
         assert life.samples is not None
         times, (x, motor, sensor) = life.samples.times[1:], life.samples.values[0, 1:].T
         late = times > world.duration - _CYCLES * period
@@ -86,13 +95,7 @@ class Swaying(Study):
             "extent_ratio": float(ratios[1]),
             "nodes": int(life.brains[0]["count"][0]),
         }
-        data = {
-            "times": times,
-            "x": x,
-            "motor": motor,
-            "sensor": sensor,
-            "led": times < lesson.cycles * period,
-        }
+        data = {"times": times, "x": x, "motor": motor, "sensor": sensor, "led": times < lesson.cycles * period}
         return SeedRun(context.seed, robot.developed(life.brains[0]), metrics, data)
 
     def rig(self, agent: Brain) -> tuple[World, Brain]:
@@ -104,12 +107,17 @@ class Swaying(Study):
     def report(self, page: "Page", runs: list[SeedRun], jobs: int) -> None:
         from enactlab.report.habits_idsm import add_swaying
 
-        page.tiles([
-            ("Kept it up", f"{sum(run.metrics['kept_up'] for run in runs)} of {len(runs)}",
-             "period and extent within a factor of 1.5"),
-            *((name.replace("_", " ").capitalize(), np.median([run.metrics[name] for run in runs]),
-               f"last {_CYCLES} cycles against the lesson; median") for name in self.headline[1:]),
-        ])  # fmt: skip
+        kept_up = sum(run.metrics["kept_up"] for run in runs)
+        tiles: list[tuple[str, Any, str]] = [
+            ("Kept it up", f"{kept_up} of {len(runs)}", "period and extent within a factor of 1.5")
+        ]
+        for label, name in (("Period ratio", "period_ratio"), ("Extent ratio", "extent_ratio")):
+            ratios = [
+                run.metrics[name] for run in runs if not np.isnan(run.metrics[name])
+            ]  # a still robot has no period
+            detail = f"last {_CYCLES} cycles against the lesson" + (f"; median of {len(ratios)}" if runs[1:] else "")
+            tiles.append((label, np.median(ratios) if ratios else None, detail))
+        page.tiles(tiles)
         page.heading(f"One robot: seed {runs[0].seed}")
         add_swaying(page, runs[0].data, self.world.duration / 2 if self.lesson.shove else None)
 

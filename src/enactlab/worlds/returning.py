@@ -13,6 +13,8 @@ from enactlab.worlds import rays
 Shape = Literal["circle", "diamond"]
 SHAPES = ("circle", "diamond")
 CIRCLE = 0.0
+SHAPE_COLOURS = {"circle": "#0072B2", "diamond": "#D55E00"}
+_GROUND, _RAY, _ROBOT = "#8A8F98", "#E69F00", "#1F2328"
 PATH_POINTS = 50
 """Heights at which a descent's path is logged, evenly spaced from `near_height` down."""
 FIRST_PATHS, LAST_PATHS = 200, 50
@@ -127,7 +129,9 @@ class Returning(World):
 
     @property
     def steps(self) -> int:
-        return math.ceil(self.longest / self.dt) + 1 if self.duration is None else super().steps
+        if self.duration is not None:
+            return super().steps
+        return math.ceil(min(self.longest / self.dt, 1e18)) + 1  # finite, so that it can be refused
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -143,11 +147,7 @@ class Returning(World):
         ux, uy = np.sin(self.angles), np.cos(self.angles)
         a, b = rays.slants(ux, uy)
         used = {k: v for k, v in super().parameters().items() if k not in ("duration", "rays", "fan", "descents")}
-        rules = {
-            "_both": len(self.shapes) == 2,
-            "_wanted": SHAPES.index(self.catch),
-            "_returns": not self.columns,
-        }
+        rules = {"_both": len(self.shapes) == 2, "_wanted": SHAPES.index(self.catch), "_returns": not self.columns}
         return used | rules | {"_ux": ux, "_uy": uy, "_a": a, "_b": b}
 
     def state(self) -> dict[str, Any]:
@@ -181,9 +181,6 @@ class Returning(World):
             sensors[k] = gain * rays.closeness(near, far, 0.0, s.ray_length)
         s.touching = sensors[len(sensors) // 2] >= s.contact
 
-    def usual_width(self, shape: np.ndarray) -> np.ndarray:
-        return np.where(shape == "circle", self.circle_width, self.diamond_width)
-
     @staticmethod
     def act(s: View, motors: Vector) -> None:
         while s.object_y <= s._next_height:
@@ -204,6 +201,28 @@ class Returning(World):
     def outcomes(self, s: View) -> Columns:
         return {"score": s.correct / np.maximum(s.landed.sum(axis=1), 1)}
 
+    def picture(self, scene: Any, trial: Any) -> None:
+        """The ring, cut open, with the object and the robot's rays."""
+        x, height, shape = (np.asarray(trial[name]) for name in ("x", "object_y", "shape"))
+        circle = shape == ("circle" if shape.dtype.kind in "UO" else CIRCLE)  # a column holds words, a state numbers
+        half, place = np.asarray(trial["width"]) / 2, np.asarray(trial["object_x"]) % self.arena
+        scene.bounds = (0, self.arena, -half.max(), max(height.max() + half.max(), self.ray_length))
+        scene.path([(0, 0), (self.arena, 0)], _GROUND, width=1)
+        # Rays reach across the cut, so the object is drawn there too when that is the short way round.
+        turns = np.rint((x - place) / self.arena)
+        across = place + turns * self.arena
+        for at, shown in ((place, True), (across, (turns != 0) & (abs(across - x) < self.ray_length + half))):
+            corners = [(at - half, height), (at, height + half), (at + half, height), (at, height - half)]
+            if (circle & shown).any():
+                scene.circle(at, height, half, SHAPE_COLOURS["circle"], alpha=0.8 * (circle & shown))
+            if (~circle & shown).any():
+                scene.path(corners, SHAPE_COLOURS["diamond"], fill=True, alpha=0.8 * (~circle & shown))
+        for angle, reading in zip(self.angles, np.asarray(trial["sensors"]).reshape(len(x), -1).T, strict=True):
+            reach = self.ray_length * (1 - reading)
+            tip = (x + reach * np.sin(angle), reach * np.cos(angle))
+            scene.path([(x, 0), tip], _RAY, width=1, alpha=np.where(reading > 0, 1.0, 0.25))
+        scene.circle(x, 0, 3, _ROBOT)
+
     def one_descent(self) -> "Descent":
         """The same robot's body and objects, a descent at a time."""
         return Descent.parse(dict(self) | {"descents": 1, "duration": None})
@@ -220,12 +239,13 @@ class Descent(Returning):
     def longest(self) -> float:
         return self.near_height / self.speed_range[0]
 
+    def usual_width(self, shape: np.ndarray) -> np.ndarray:
+        return np.where(shape == "circle", self.circle_width, self.diamond_width)
+
     def draw(self, rng: np.random.Generator, count: int) -> Columns:
         shape = np.resize(self.shapes, count)
-        offset, speed = (
-            rng.uniform(-self.max_offset, self.max_offset, count),
-            rng.uniform(*self.speed_range, count),
-        )
+        offset = rng.uniform(-self.max_offset, self.max_offset, count)
+        speed = rng.uniform(*self.speed_range, count)
         return {"shape": shape, "offset": offset, "width": self.usual_width(shape), "speed": speed}
 
     def complete(self, trials: Columns, count: int) -> Columns:

@@ -35,7 +35,7 @@ def _end(s: View, link: int, success: bool) -> None:
     s.transitions[unit, link] += 1
     s.successes += success
     s.failures += not success
-    for own in range(1 if success else 2):
+    for own in range(1 if success else 2):  # a loop, so that `judge` is inlined only once
         if own:
             whose, count, label = unit, int(s._held), link
         else:
@@ -111,10 +111,12 @@ class ASMNetwork(Brain):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         topology.check_regions(self.units)
-        if self.sensor_range[0] == self.sensor_range[1]:
+        if abs(self.sensor_range[1] - self.sensor_range[0]) < 1e-300:
             raise ValueError("the two ends of sensor_range must differ.")
         if self.hard_limit / self.interval > 1e6:
             raise ValueError("hard_limit may be at most 1,000,000 intervals.")
+        if len(self.units) * self._waiting_rows > MAX_NUMBERS:
+            raise ValueError(f"hard_limit is too many intervals for {len(self.units)} units to keep track of.")
         if self.memory and len(self.memory.counts) != len(self.units):
             raise ValueError(f"the memory is of {len(self.memory.counts)} units, not {len(self.units)}.")
         return self
@@ -152,12 +154,25 @@ class ASMNetwork(Brain):
         """A developed robot with other nodes, one entry a unit: for lesions and transplants."""
         if self.memory is None:
             raise EnactlabError("This robot has not developed, so it has no nodes to replace.")
+        axes, motors = len(self.memory.last_point), len(self.memory.motor)
+        if len(nodes) != len(self.units):
+            raise EnactlabError(f"This robot needs nodes for {len(self.units)} units, not {len(nodes)}.")
+        for unit, own in zip(self.units, nodes, strict=True):
+            count = len(own.position)
+            shapes = [(count, axes), (count, axes), (count, motors), (count,), (count,), (count,)]
+            if [np.shape(column) for column in own] != shapes:
+                raise EnactlabError(f"The {count} nodes of {unit.name} need columns of the shapes {shapes}.")
         return self.replace(memory=Memory.parse(dict(self.memory) | packed(nodes)))
 
     @property
     def _fixed(self) -> Memory | None:
         """The memory, if no trial can change it."""
         return None if self.learning else self.memory
+
+    @property
+    def _waiting_rows(self) -> int:
+        """The nodes of two activations, which may be waiting to be judged at once."""
+        return 2 * (round(self.hard_limit / self.interval) + 2)
 
     @property
     def _rows(self) -> int:
@@ -170,7 +185,7 @@ class ASMNetwork(Brain):
 
     def state(self, sensors: int, motors: int) -> dict[str, Any]:
         axes, rows, memory = motors + sensors, self._rows, self.memory
-        waiting = 0 if self._fixed else 2 * (round(self.hard_limit / self.interval) + 2)
+        waiting = 0 if self._fixed else self._waiting_rows
         arrays = {}
         if not self._fixed:
             nodes = memory.nodes() if memory else [no_nodes(axes, motors)] * len(self.units)
