@@ -13,14 +13,17 @@ from hypothesis import given, strategies as st
 from enactlab.analysis import findings, probes
 from enactlab.analysis.findings import examine
 from enactlab.analysis.information import information_over_time
+from enactlab.analysis.playback import double_tv
 from enactlab.analysis.probes import Subject
 from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Brain, Intervention, World, clip, simulate, where
 from enactlab.errors import EnactlabError
 from enactlab.formats.agents import load_agent
+from enactlab.report.crossing import space_time
 from enactlab.report.page import Page
+from enactlab.report.probes import kick_figure
 from enactlab.studies.load import load_study
-from enactlab.studies.probing import add_main_findings, probe
+from enactlab.studies.probing import add_main_findings, probe, subject_of
 from enactlab.worlds.crossing import Crossing
 from enactlab.worlds.falling import Falling
 
@@ -271,6 +274,8 @@ def test_a_resized_object_is_felt_for_as_long_as_it_takes_to_pass():
         (lambda s: probes.lesion_neurons(s, "meen"), "Did you mean 'mean'"),
         (lambda s: probes.kick_neurons(s, [2]), "from 0 to 1"),
         (lambda s: probes.kick_neurons(s, times=np.arange(1e6)), "from 1 to 5,000,000 runs"),
+        (lambda s: probes.add_noise(s, [-1]), "0 or more"),
+        (lambda s: probes.resize_before_contact(s, "static", [-8]), "0 or more"),
         (lambda s: s.sweep(colour=[1]), "no trial column"),
     ],
 )
@@ -292,3 +297,61 @@ def test_the_command_writes_findings_and_figures(cli, tmp_path):
     assert saved["cue"]["verdict"] == "width"
     assert saved["cue"]["statement"] in printed
     assert len(list(tmp_path.glob("figures/*.svg"))) == 11
+
+
+@pytest.mark.parametrize(("agent", "study"), [("standard", "discrimination"), ("crossing", "crossing")])
+def test_the_main_findings_are_those_of_the_full_battery(agent, study):
+    subject = subject_of(AGENTS / f"{agent}.json", study, jobs=1)
+    full = examine(subject)
+    for finding in examine(subject, quick=True).findings:
+        assert (finding.statement, finding.effect) == (full[finding.topic].statement, full[finding.topic].effect)
+
+
+def test_kicks_that_fail_on_fresh_trials_give_a_mixed_verdict(by_width):
+    kicks = by_width.probes["kicks"]
+    mislaid = kicks.assign_coords(neuron=[0, 2, 1])  # as if luck had favoured the idle neuron
+    found = findings.deciding_neurons(by_width.subject, mislaid)
+    assert (found.verdict, found.effect.value) == ("mixed", 0)
+
+
+def test_findings_say_so_when_there_is_nothing_to_test(by_width):
+    subject = gauge(trials=20)  # it catches everything
+    assert findings.deciding_neurons(subject, probes.kick_neurons(subject, times=[50])).verdict == "none"
+    assert findings.deciding_neurons(by_width.subject, by_width.probes["kicks"], until=-1).verdict == "none"
+    assert "could not be tested" in findings.gap_control(probes.vary_gap(subject, 0, 6, before=1)).statement
+
+
+def test_a_neuron_that_costs_next_to_nothing_is_not_needed():
+    loss = np.array([[0.0], [0.01]]) + np.random.default_rng(0).normal(0, 0.001, (2, 100))
+    held = xr.Dataset({"loss": (("neuron", "trial"), loss)}, attrs={"lesion": "mean"})
+    assert [findings.reliance_on_neurons(held, gain=gain).verdict for gain in (0.02, 0.4)] == ["needed", "none"]
+
+
+def test_records_are_made_a_few_trials_at_a_time(monkeypatch):
+    subject = gauge(by_width=1, trials=20)
+    whole = probes.handovers(subject, 4, 2)
+    monkeypatch.setattr("enactlab.analysis.probes.subject._BATCH_CELLS", 3 * 7 * subject.world.steps)
+    assert [record.sizes["trial"] for record in subject.full_records("sensors")] == [3] * 6 + [2]
+    assert whole.gap.notnull().any()
+    assert probes.handovers(subject, 4, 2).equals(whole)
+
+
+def test_a_noisy_recording_is_the_live_partner_until_the_switch():
+    world, agent = Crossing(duration=400, motor_noise=0.3), load_agent(AGENTS / "crossing.json")
+    test = double_tv(world, agent, world.draw(np.random.default_rng(0), 8), jobs=1)
+    live, playback = test.position
+    assert live.sel(time=slice(400)).values == pytest.approx(playback.sel(time=slice(400)).values, abs=0.01)
+    assert not np.allclose(live, playback, atol=1)
+
+
+def test_figures_show_only_the_objects_that_a_trial_has():
+    world, trials = Crossing(duration=5), {"has_shadow": [0, 1], "has_static": [1, 0]}
+    record = simulate(world, load_agent(AGENTS / "crossing.json"), trials, record=True, jobs=1).record
+    figure = space_time(world, {str(k): record.isel(trial=k) for k in range(2)})
+    labels = [" ".join(axes.get_legend_handles_labels()[1]) for axes in figure.axes]
+    assert [("shadow" in each, "static" in each) for each in labels] == [(False, True), (True, False)]
+
+
+def test_kicks_at_uneven_times_are_drawn_at_those_times():
+    figure = kick_figure(probes.kick_neurons(gauge(by_width=1, trials=20), times=[0, 10, 80], sizes=[3]))
+    assert figure.axes[0].collections[0].get_coordinates()[0, 1:-1, 0].tolist() == [5, 45]

@@ -18,15 +18,16 @@ def contacts(record: xr.Dataset) -> pd.DataFrame:
     """
     touching = record["touching"].transpose("trial", "body", "time").to_numpy()
     time = record["time"].to_numpy()
-    edges = np.diff(touching, axis=2, prepend=0, append=0) != 0
-    trial, body, sample = np.nonzero(edges)
-    kind = touching[trial, body, np.minimum(sample, len(time) - 1)] * (sample < len(time))
-    opens = np.flatnonzero(kind > 0)
+    # As bytes, with nothing touched before and after, so that every contact has two edges.
+    felt = np.zeros((*touching.shape[:2], len(time) + 2), np.int8)
+    np.fmax(touching, 0, out=felt[..., 1:-1], casting="unsafe")  # NaN follows an early end
+    edges = felt[..., 1:] != felt[..., :-1]
+    trial, body, sample = np.unravel_index(np.flatnonzero(edges), edges.shape)
+    kind = felt[trial, body, sample + 1]
+    opens = np.flatnonzero(kind)
     # A sample shows what was felt during the step that led up to it.
     start, stop = time[np.maximum(sample[opens] - 1, 0)], time[sample[opens + 1] - 1]
-    table = pd.DataFrame(
-        {"trial": trial[opens], "body": body[opens], "object": np.array(OBJECTS)[kind[opens].astype(int)]}
-    )
+    table = pd.DataFrame({"trial": trial[opens], "body": body[opens], "object": np.array(OBJECTS)[kind[opens]]})
     run = (table != table.shift()).any(axis=1).cumsum()
     return table.assign(number=table.groupby(run).cumcount(), start=start, duration=stop - start)
 
@@ -37,8 +38,8 @@ def mutual_share(record: xr.Dataset, gap: float = BOUT_GAP) -> np.ndarray:
     A bout is two or more contacts with the partner, less than `gap` apart, with the time between them. One
     that is under way when the trial ends lasts to the end. Agents that only pass each other have none.
     """
-    table, end = contacts(record), float(record["time"][-1])
-    table = table[(table["object"] == "partner") & (table["body"] == 0)]
+    table, end = contacts(record.isel(body=[0])), float(record["time"][-1])
+    table = table[table["object"] == "partner"]
     stop = table["start"] + table["duration"]
     opens = (table["trial"] != table["trial"].shift()) | (table["start"] - stop.shift() >= gap)
     bouts = (

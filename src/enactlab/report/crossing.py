@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from enactlab.analysis.stats import Estimate
 from enactlab.engine import Result
+from enactlab.report.axes import duration_histograms, legend
 from enactlab.report.circuit import add_neuron_meters
 from enactlab.report.replay import Scene
 from enactlab.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, subplots
@@ -38,27 +39,25 @@ def _unbroken(position: np.ndarray, length: float) -> np.ndarray:
     return np.where(np.abs(np.diff(position, prepend=position[0])) > length / 2, np.nan, position)
 
 
+def _has(world: Crossing, trial: xr.Dataset, thing: str) -> bool:
+    """Whether the `shadow` or the `static` object can be felt. A trial's own column overrides the world."""
+    return bool(trial.coords.get(f"has_{thing}", getattr(world, f"has_{thing}")))
+
+
 def _space_time(axes: Any, world: Crossing, trial: xr.Dataset) -> None:
-    every = max(1, trial.sizes["time"] // 1600)
     time = trial["time"].to_numpy()
+    thinned = slice(None, None, max(1, len(time) // 1600))
     for body, (name, ink, static) in enumerate(zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)):
         position = trial["position"].isel(body=body).to_numpy()
-        axes.plot(time[::every], _unbroken(position[::every], world.length), color=ink, lw=1.1, label=name)
-        if world.has_shadow:
-            shadow = (position[::every] + world.shadow_offset) % world.length
-            axes.plot(
-                time[::every],
-                _unbroken(shadow, world.length),
-                color=ink,
-                lw=0.8,
-                alpha=0.3,
-                label="its shadow",
-            )
-        if world.has_static:
-            axes.axhline(static % world.length, color=ink, lw=0.8, ls=":", label="its static object")
-        onset = np.diff(trial["touching"].isel(body=body).to_numpy() > 0, prepend=False) & (
-            trial["touching"].isel(body=body).to_numpy() > 0
-        )
+        width = (2.2, 1.0)[body]  # so that both show where they are together
+        axes.plot(time[thinned], _unbroken(position[thinned], world.length), color=ink, lw=width, label=name)
+        if _has(world, trial, "shadow"):
+            shadow = _unbroken((position[thinned] + world.shadow_offset) % world.length, world.length)
+            axes.plot(time[thinned], shadow, color=ink, lw=0.8, alpha=0.3, label=f"{name}'s shadow")
+        if _has(world, trial, "static"):
+            axes.axhline(static % world.length, color=ink, lw=0.8, ls=":", label=f"{name}'s static object")
+        touching = trial["touching"].isel(body=body).to_numpy() > 0
+        onset = touching & np.diff(touching, prepend=False)
         axes.plot(time[onset], position[onset], ".", color=INK, ms=2.5, label="contact" if body else None)
     axes.set(ylim=(0, world.length), xlim=(0, time[-1]), ylabel="position")
 
@@ -72,38 +71,19 @@ def space_time(world: Crossing, trials: Mapping[str, xr.Dataset], switch: float 
         if switch is not None:
             each.axvspan(switch, float(trial["time"][-1]), color=GREY, alpha=0.12, lw=0)
     axes[-1, 0].set_xlabel("time")
-    figure.legend(
-        *axes[0, 0].get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=7,
-        frameon=False,
-        fontsize=8,
-    )
+    legend(figure, columns=7, fontsize=8, columnspacing=1.2)
     return figure
 
 
-def contact_figure(table: pd.DataFrame, trials: int) -> Figure:
+def touched_objects(table: pd.DataFrame, trials: int) -> Figure:
     """How often and how long each kind of object is touched, from `analysis.contacts.contacts`."""
-    figure, (counts, lengths) = subplots(1, 2, size=(8.6, 2.7), width_ratios=(2, 3))
-    ends = table["duration"].agg(["min", "max"]) if len(table) else (1.0, 10.0)
-    bins = np.geomspace(0.9 * max(min(ends), 1e-3), 1.1 * max(ends), 40)
-    for name, ink in _OBJECT_INKS.items():
-        durations = table.loc[table["object"] == name, "duration"].to_numpy()
-        counts.bar_label(counts.bar(name, len(durations) / trials / 2, color=ink), fmt="%.2f")
-        if len(durations):
-            shares = np.full(len(durations), 1 / len(durations))
-            lengths.hist(
-                durations,
-                bins,
-                weights=shares,
-                color=ink,
-                alpha=0.6,
-                label=name,
-            )
-    counts.set_ylabel("contacts a body and trial")
-    lengths.set(xlabel="duration of contact", ylabel="share of its contacts", xscale="log")
-    if len(table):
-        lengths.legend(frameon=False)
+    figure, (counts, lengths) = subplots(1, 2, size=(8.6, 2.9), width_ratios=(2, 3))
+    groups = {name: (table["duration"][table["object"] == name].to_numpy(), ink) for name, ink in _OBJECT_INKS.items()}
+    for name, (durations, ink) in groups.items():
+        counts.bar_label(counts.bar(name, len(durations) / trials / len(BODIES), color=ink), fmt="%.2f")
+    counts.set(ylabel="contacts a body and trial", ylim=(0, None))
+    duration_histograms(lengths, groups)
+    legend(figure)
     return figure
 
 
@@ -124,6 +104,7 @@ def scene(world: Crossing, trial: xr.Dataset, brain: object = None) -> Scene:
     title = f"starts {float(trial['start_up']):.0f} and {float(trial['start_down']):.0f}"
     replay = Scene(title, trial["time"].to_numpy(), (-1.15, 1.15, -1.15, 1.15))
     replay.circle(0, 0, 1, GREY, fill=False)
+    has_static, has_shadow = _has(world, trial, "static"), _has(world, trial, "shadow")
 
     def at(position: Any, radius: float) -> tuple[Any, Any]:
         angle = 2 * np.pi * position / world.length
@@ -132,8 +113,8 @@ def scene(world: Crossing, trial: xr.Dataset, brain: object = None) -> Scene:
     for body, (name, ink, static) in enumerate(zip(BODIES, _INKS, (world.static_up, world.static_down), strict=True)):
         position, side = trial["position"].isel(body=body).to_numpy(), (1.06, 0.94)[body]
         felt = trial["sensors"].isel(body=body, sensor=0).to_numpy()
-        replay.path([at(static, 1), at(static, 2 * side - 1)], ink, width=5, alpha=0.6 * world.has_static)
-        replay.circle(*at(position + world.shadow_offset, side), 0.045, ink, fill=False, alpha=0.7 * world.has_shadow)
+        replay.path([at(static, 1), at(static, 2 * side - 1)], ink, width=5, alpha=0.6 * has_static)
+        replay.circle(*at(position + world.shadow_offset, side), 0.045, ink, fill=False, alpha=0.7 * has_shadow)
         replay.circle(*at(position, side), 0.085, ORANGE, alpha=0.6 * (trial["touching"].isel(body=body) > 0))
         replay.circle(*at(position, side), 0.045, ink)
         replay.meter(f"{name}: input", felt, ink)

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from enactlab.report.axes import legend
 from enactlab.report.circuit import add_neuron_meters
 from enactlab.report.replay import Scene
 from enactlab.report.style import GREY, INK, ORANGE, colour, subplots
@@ -44,24 +45,11 @@ def separations(world: Watcher, trials: Mapping[str, np.ndarray]) -> Figure:
     for each, column in zip(axes[0], across, strict=True):
         for k, name in enumerate(names):
             chosen = np.flatnonzero(kind == name)[:2000]
-            each.plot(
-                trials[column][chosen],
-                trials["separation"][chosen],
-                ".",
-                ms=2,
-                color=colour(k),
-                label=name,
-                rasterized=True,
-            )
+            x, y = trials[column][chosen], trials["separation"][chosen]
+            each.plot(x, y, ".", ms=2, color=colour(k), label=name, rasterized=True)
         each.set_xlabel(column)
     axes[0, 0].set_ylabel("final separation")
-    figure.legend(
-        *axes[0, 0].get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=6,
-        frameon=False,
-        markerscale=5,
-    )
+    legend(figure, columns=6, markerscale=5)
     return figure
 
 

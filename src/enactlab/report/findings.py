@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from enactlab.analysis.findings import Examination
+from enactlab.analysis.findings.base import ordinal
+from enactlab.analysis.findings.touch import decisive
 from enactlab.analysis.probes.damage import LESIONS
 from enactlab.report import probes as figures
 from enactlab.report.page import Page
@@ -24,103 +26,69 @@ def main_figures(done: Examination) -> Shown:
     data, contrast = done.probes, done.subject.contrast
     if "width" in data:
         marks = list(contrast.values.get("width", ())) if contrast else []
-        yield (
-            "width",
-            figures.response_figure(data["width"], "width of the object", marks=marks),
-            (
-                "Each shape at every width. If the curves coincide, width is all that counts."
-                + (" Dotted lines mark the usual widths." if marks else "")
-            ),
-        )
+        caption = "Each shape at every width. If the curves coincide, width is all that counts."
+        caption += " Dotted lines mark the usual widths." if marks else ""
+        yield "width", figures.response_figure(data["width"], "width of the object", marks=marks), caption
     if "swap" in data:
         window = done["commitment"].details.get("window", ())
-        yield (
-            "swap",
-            figures.response_figure(data["swap"], "time of the swap", marks=window),
-            (
-                "Objects start as one kind and turn into the other. Once the agent has committed, it treats "
-                "them as what they were. 80% of decisions are made between the dotted lines."
-            ),
+        caption = (
+            "Objects start as the kind that the legend names, and turn into the other. Once the agent has "
+            "committed, it treats them as what they were."
         )
-    if "contacts" in data:
-        yield (
-            "contact-threshold",
-            figures.contact_figure(data["contacts"], done["threshold"].details.get("band", ())),
-            (
-                "Contacts with the static object and the partner. A threshold on duration could explain "
-                "disengaging only if the two histograms did not overlap."
-            ),
+        caption += " 80% of decisions are made between the dotted lines." if window else ""
+        yield "swap", figures.response_figure(data["swap"], "time of the swap", marks=window), caption
+    if "contacts" in data and len(decisive(data["contacts"])):
+        band = done["threshold"].details.get("band", ())
+        caption = (
+            "Contacts with the static object and the partner. A threshold on duration could explain "
+            "disengaging only if the two histograms did not overlap."
         )
+        yield "contact-threshold", figures.contact_figure(data["contacts"], band), caption
 
 
 def stimulus_figures(done: Examination) -> Shown:
     data = done.probes
     if "decoy" in data:
-        yield (
-            "decoy",
-            figures.decoy_figure(data["decoy"]),
-            "One sensor sees the other shape. Sensor 0 is leftmost.",
-        )
+        yield "decoy", figures.decoy_figure(data["decoy"]), "One sensor sees the other shape. Sensor 0 is leftmost."
     if "binary" in data:
-        figure = figures.response_figure(data["binary"], "reading for any hit")
-        yield "binary", figure, "Rays report a hit, but not its distance."
+        caption = "Rays report a hit, but not its distance."
+        yield "binary", figures.response_figure(data["binary"], "reading for any hit"), caption
     if gap := data.get("gap"):
-        yield (
-            "gap",
-            figures.response_figure(gap, "gap, in time units"),
-            (
-                f"For objects on the right, sensor {gap.first}'s activity is shortened or prolonged to set "
-                f"the gap before sensor {gap.second} comes on. A negative gap is an overlap."
-            ),
+        caption = (
+            f"For objects on the right, sensor {gap.first}'s activity is shortened or prolonged to set "
+            f"the gap before sensor {gap.second} comes on. A negative gap is an overlap."
         )
+        yield "gap", figures.response_figure(gap, "gap, in time units"), caption
     for what, label in (("static", "size of the static object"), ("partner", "size of the avatars")):
         if (resized := data.get(f"resize_{what}")) and resized.loss.fillna(0).any():
             figure = figures.response_figure(resized, label, ("duration", "stayed", "score"), [resized.usual])
-            yield (
-                f"resize-{what}",
-                figure,
-                f"The size changes just before contact {resized.number}, counting from 0.",
-            )
+            caption = f"The size changes just before the {ordinal(resized.number)} contact. The usual size is dotted."
+            yield f"resize-{what}", figure, caption
 
 
 def damage_figures(done: Examination) -> Shown:
     data = done.probes
     if "blind" in data and data["blind"].sizes["sensor"] > 1:
-        yield (
-            "blinding",
-            figures.blinding_figure(data["blind"]),
-            "One sensor is held at 0. The dotted line is for all of them.",
-        )
+        caption = "One sensor is held at 0. The dotted line is for all of them."
+        yield "blinding", figures.blinding_figure(data["blind"]), caption
     if "kicks" in data:
-        yield (
-            "kicks",
-            figures.kick_figure(data["kicks"]),
-            "One neuron's state is kicked once. The stronger of up and down is shown.",
-        )
-    for part, draw in (
-        ("neuron", figures.neuron_lesion_figure),
-        ("connection", figures.connection_lesion_figure),
-    ):
+        caption = "One neuron's state is kicked once. The stronger of up and down is shown."
+        yield "kicks", figures.kick_figure(data["kicks"]), caption
+    for part, draw in (("neuron", figures.neuron_lesion_figure), ("connection", figures.connection_lesion_figure)):
         if lesions := [data[f"{part}s_{how}"] for how in LESIONS if f"{part}s_{how}" in data]:
-            yield (
-                f"{part}-lesions",
-                draw(*lesions),
-                (f"One {part} is lesioned. One that matters only when silenced is a mere bias."),
-            )
+            caption = f"One {part} is lesioned. One that matters only when silenced is a mere bias."
+            yield f"{part}-lesions", draw(*lesions), caption
     if "noise" in data:
         yield "noise", figures.noise_figure(data["noise"]), "Gaussian noise, drawn afresh at each step."
 
 
 def information_figures(done: Examination) -> Shown:
     if found := done.probes.get("information"):
-        yield (
-            "information",
-            figures.information_figure(found),
-            (
-                f"Mutual information over {found.trials:,} trials, less its mean with shuffled labels. "
-                "Blank cells don't pass the shuffles. A scale's top is all that there is to know."
-            ),
+        caption = (
+            f"Mutual information over {found.trials:,} trials, less its mean with shuffled labels. "
+            "Blank cells don't pass the shuffles. Each title gives all that there is to know."
         )
+        yield "information", figures.information_figure(found), caption
 
 
 def add_probes(page: Page, done: Examination) -> None:

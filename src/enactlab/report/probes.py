@@ -5,18 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from enactlab.analysis.findings.decision import by_kick_size, sides
+from enactlab.analysis.findings.carriers import by_kick_size, sides
 from enactlab.analysis.findings.touch import decisive
 from enactlab.analysis.stats import mean_of
+from enactlab.report.axes import duration_histograms, legend, plain_log_ticks
 from enactlab.report.style import BLUE, GREY, INK, RED, colour, literal, subplots
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-_NAMES = {"caught": "share caught", "separation": "final distance", "stayed": "share that stay"}
+_NAMES = {
+    "caught": "share caught",
+    "separation": "final separation",
+    "stayed": "share that stay",
+    "duration": "duration of the contact",
+}
 _LESIONS = {"silenced": "silenced", "mean": "held at its mean"}
 
 
@@ -31,7 +36,10 @@ def _curve(axes: Any, values: "xr.DataArray", ink: str, label: object = "") -> N
     axes.fill_between(x, low, high, color=ink, alpha=0.18, linewidth=0)
     axes.set_ylabel(literal(_NAMES.get(str(values.name), values.name)))
     if values.name in ("caught", "stayed"):
-        axes.set_ylim(-0.03, 1.03)
+        axes.set(ylim=(-0.03, 1.03), yticks=(0, 0.5, 1))
+    elif values.name == "duration" and mean.max() > 30 * mean.min() > 0:
+        axes.set(yscale="log", ylim=(mean.min() / 1.5, mean.max() * 1.5))
+        plain_log_ticks(axes.yaxis, mean.min(), mean.max())
 
 
 def _bars(axes: Any, series: dict[str, "xr.DataArray"], label: str) -> None:
@@ -44,20 +52,26 @@ def _bars(axes: Any, series: dict[str, "xr.DataArray"], label: str) -> None:
         axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
-def _map(axes: Any, values: "xr.DataArray", top: float, cmap: str = "magma_r") -> Any:
-    """Rows of something over time."""
-    times, rows = values.time.values, len(values)
-    half = np.diff(times).mean() / 2 if len(times) > 1 else 0.5
-    axes.yaxis.set_major_locator(MaxNLocator(8, integer=True))
-    extent = (times[0] - half, times[-1] + half, rows - 0.5, -0.5)
-    return axes.imshow(values.values, cmap, vmin=0, vmax=top, aspect="auto", extent=extent, interpolation="none")
+def _map(axes: Any, values: "xr.DataArray", top: float) -> Any:
+    """Rows of something over time, the first on top."""
+    values, rows = values.sortby("time"), len(values)
+    times, style = values.time.values, {"cmap": "magma_r", "vmin": 0, "vmax": top}
+    gaps = np.diff(times) if len(times) > 1 else np.ones(1)
+    if np.ptp(gaps) > 0.1 * gaps.mean():  # an image's columns are equally wide, so its axis would be false
+        axes.set_ylim(rows - 0.5, -0.5)
+        return axes.pcolormesh(times, np.arange(rows), values.values, **style)
+    extent = (times[0] - gaps[0] / 2, times[-1] + gaps[-1] / 2, rows - 0.5, -0.5)
+    return axes.imshow(values.values, aspect="auto", extent=extent, interpolation="none", **style)
+
+
+def _number_rows(axis: Any, numbers: np.ndarray, most: int) -> None:
+    """Name at most so many of an image's rows or columns."""
+    places = np.arange(0, len(numbers), -(-len(numbers) // most))
+    axis.set_ticks(places, map(str, numbers[places]))
 
 
 def response_figure(
-    data: "xr.Dataset",
-    label: str | None = None,
-    measures: Sequence[str] | None = None,
-    marks: Sequence[float] = (),
+    data: "xr.Dataset", label: str | None = None, measures: Sequence[str] | None = None, marks: Sequence[float] = ()
 ) -> Figure:
     """Any sweep along one axis: a panel a measure, and a curve with its 95% band for each kind of trial.
 
@@ -68,26 +82,19 @@ def response_figure(
     kinds = list(dict.fromkeys(data.kind.values)) if "kind" in data.coords else [""]
     for axes, measure in zip(row[0], measures, strict=True):
         for k, kind in enumerate(kinds):
-            _curve(
-                axes,
-                data[measure].isel(trial=data.kind.values == kind) if kind else data[measure],
-                colour(k),
-                kind,
-            )
+            values = data[measure].isel(trial=data.kind.values == kind) if kind else data[measure]
+            _curve(axes, values, colour(k), kind)
         for mark in marks:
             axes.axvline(mark, color=GREY, linestyle=":", linewidth=1)
         axes.set_xlabel(literal(label or data[measure].dims[0]))
-    if len(kinds) > 1:
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    legend(figure)
     return figure
 
 
 def decoy_figure(decoys: "xr.Dataset") -> Figure:
     figure, axes = subplots(size=(8.0, 2.8))
     _bars(
-        axes,
-        {f"object on {side}": half.flipped for side, half in sides(decoys).items()},
-        "share of decisions flipped",
+        axes, {f"object on {side}": half.flipped for side, half in sides(decoys).items()}, "share of decisions flipped"
     )
     axes.set_ylim(0, 1)
     return figure
@@ -115,8 +122,10 @@ def kick_figure(kicks: "xr.Dataset") -> Figure:
         for axes, size in zip(row, sizes, strict=True):
             image = _map(axes, values.sel(strength=size), top)
             axes.set_title(f"±{size:g}{title}", fontsize="medium")
+            axes.yaxis.set_visible(axes is row[0])
         row[0].set_ylabel("neuron")
-        row[0].yaxis.set_major_formatter(lambda k, _: str(kicks.neuron.values[int(k) % kicks.sizes["neuron"]]))
+    _number_rows(grid[0, 0].yaxis, kicks.neuron.values, 7)
+    grid[0, 0].locator_params("x", nbins=4)
     grid[-1, len(sizes) // 2].set_xlabel("time of the kick")
     figure.colorbar(image, ax=grid, label=label)
     return figure
@@ -129,15 +138,20 @@ def neuron_lesion_figure(*lesions: "xr.Dataset") -> Figure:
 
 
 def connection_lesion_figure(*lesions: "xr.Dataset") -> Figure:
-    figure, row = subplots(1, len(lesions), size=(8.0, 3.6), squeeze=False)
+    """The neurons that send against those that receive. A blank cell has no connection."""
+    figure, row = subplots(1, len(lesions), size=(8.0, 3.4), sharey=True, squeeze=False)
     top = max(*(float(each.loss.mean("trial").max()) for each in lesions), 0.1)
     for axes, each in zip(row[0], lesions, strict=True):
-        matrix = np.full((1 + int(max(each.source.max(), each.target.max())),) * 2, np.nan)
-        matrix[each.source, each.target] = each.loss.mean("trial")
+        sources, rows = np.unique(each.source.values, return_inverse=True)
+        targets, columns = np.unique(each.target.values, return_inverse=True)
+        matrix = np.full((len(sources), len(targets)), np.nan)
+        matrix[rows, columns] = each.loss.mean("trial")
         image = axes.imshow(matrix, "magma_r", vmin=0, vmax=top, aspect="auto", interpolation="none")
-        axes.set(xlabel="to neuron", ylabel="from neuron")
+        axes.set_xlabel("to neuron")
         axes.set_title(_LESIONS[each.lesion], fontsize="medium")
-        axes.locator_params(integer=True)
+        _number_rows(axes.xaxis, targets, 12)
+        _number_rows(axes.yaxis, sources, 14)
+    row[0, 0].set_ylabel("from neuron")
     figure.colorbar(image, ax=row[0], label="score lost")
     return figure
 
@@ -145,13 +159,9 @@ def connection_lesion_figure(*lesions: "xr.Dataset") -> Figure:
 def noise_figure(noisy: "xr.Dataset") -> Figure:
     figure, axes = subplots(size=(8.0, 2.8))
     for k, port in enumerate(noisy.port.values):
-        _curve(
-            axes,
-            noisy.score.sel(port=port),
-            colour(k),
-            f"on the {port} (spread {float(noisy.spread[k]):.2g})",
-        )
+        _curve(axes, noisy.score.sel(port=port), colour(k), f"on the {port} (spread {float(noisy.spread[k]):.2g})")
     axes.set(xscale="log", xlabel="noise at each step, in units of the signal's spread")
+    plain_log_ticks(axes.xaxis, float(noisy.level.min()), float(noisy.level.max()))
     axes.legend(frameon=False)
     return figure
 
@@ -163,32 +173,29 @@ def information_figure(information: "xr.Dataset") -> Figure:
         1, information.sizes["about"], size=(8.0, 1.6 + 0.16 * len(sources)), sharey=True, squeeze=False
     )
     shown = (information.information - information.shuffled).where(information.information > information.ceiling)
+    top = max(float(shown.fillna(0).max()), 0.1)
     for axes, about in zip(row[0], information.about.values, strict=True):
-        image = _map(axes, shown.sel(about=about), float(information.entropy.sel(about=about)) or 1.0)
-        axes.set(xlabel="time")
-        axes.set_title(f"about {literal(about)}", fontsize="medium")
-        figure.colorbar(image, ax=axes, label="bits")
+        image = _map(axes, shown.sel(about=about), top)
+        axes.set_xlabel("time")
+        total = float(information.entropy.sel(about=about))
+        axes.set_title(f"about {literal(about)} (of {total:.1f} bits)", fontsize="medium")
+    figure.colorbar(image, ax=row[0], label="bits")
     row[0, 0].set_yticks(range(len(sources)), map(literal, sources), fontsize="small")
+    for axes in row[0, 1:]:
+        axes.yaxis.set_visible(False)
     return figure
 
 
 def contact_figure(contacts: "pd.DataFrame", band: Sequence[float] = ()) -> Figure:
     """How long the contacts last after which the agent stays, and those after which it leaves."""
-    table, (figure, axes) = decisive(contacts), subplots(size=(8.0, 2.8))
-    longest = table["duration"].quantile(0.995) if len(table) else 1.0
+    figure, axes = subplots(size=(8.0, 3.0))
+    table, groups = decisive(contacts), {}
     for stayed, ink, label in ((1, BLUE, "stayed"), (0, RED, "left")):
-        durations = table["duration"][table["stayed"] == stayed].clip(upper=longest)
-        counts, edges = np.histogram(durations, 50, (0, longest))
-        axes.stairs(
-            counts / max(len(durations), 1),
-            edges,
-            fill=True,
-            color=ink,
-            alpha=0.55,
-            label=f"{label} ({len(durations):,})",
-        )
+        durations = table["duration"][table["stayed"] == stayed].to_numpy()
+        groups[f"{label} ({len(durations):,})"] = (durations, ink)
+    duration_histograms(axes, groups)
     if len(band):
-        axes.axvspan(band[0], min(band[1], longest), color=GREY, alpha=0.15, zorder=0, label="best rule: stay")
-    axes.set(xlabel="duration of the contact", ylabel="share of contacts")
-    axes.legend(frameon=False)
+        shortest, longest = np.clip(band, *axes.get_xlim())
+        axes.axvspan(shortest, longest, color=GREY, alpha=0.15, linewidth=0, zorder=0, label="best rule: stay")
+    legend(figure)
     return figure

@@ -1,5 +1,6 @@
 """The whole dynamical analysis of one agent: `enactlab dynamics`."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ from enactlab.formats.output import check_folder
 if TYPE_CHECKING:
     from enactlab.studies.base import Study
 
+_NAMES = {"fold": "fold", "hopf": "Hopf point", "branch": "branch point"}
 _LISTED = 40
 _MOST_BRANCHES = 30  # a diagram with more is slow and unreadable, so it is drawn only on request
 
@@ -75,7 +77,8 @@ class Dynamics:
                 "the circuit may be chaotic, quasi-periodic or very slow."
             )
         if diagram := self.diagram:
-            points = [f"{b.kind.replace('hopf', 'Hopf')} at {b.value:.7g}" for b in diagram.bifurcations]
+            counts = Counter((_NAMES[b.kind], f"{b.value:.7g}") for b in diagram.bifurcations)
+            points = [f"{n} {kind}s at {at}" if n > 1 else f"{kind} at {at}" for (kind, at), n in counts.items()]
             more = f", and {len(points) - _LISTED} more" if len(points) > _LISTED else ""
             listed = ", ".join(points[:_LISTED]) or "no bifurcation"
             way = f"Along {diagram.parameter} from {diagram.start:g} to {diagram.stop:g}"

@@ -44,7 +44,7 @@ def _add_equilibria(page: Page, found: Dynamics) -> None:
     points = found.landscape.equilibria
     tiles = [
         ("Equilibria", len(points), "all there are" if points.complete else "there may be more"),
-        ("Stable", len(points.stable), "every eigenvalue's real part is negative"),
+        ("Stable", len(points.stable), "nearby states return to them"),
         ("Limit cycles", len(found.landscape.cycles), "attracting ones, found by search"),
     ]
     page.tiles(tiles)

@@ -13,39 +13,37 @@ from enactlab.studies.evolved_report import stored_trials
 from enactlab.studies.replaying import scenes
 from enactlab.worlds.watcher import Watcher
 
+_OFFSETS = 20  # in the grid of trials, for each kind of object
+_RIGHT, _LEFT = 17, 5  # the two of them that are shown singly
 
-def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
-    agent, test, grid = run.brain, stored_trials(run), world.grid(20)
-    page.heading("Behaviour")
-    first = np.arange(world.kinds) * 20
-    shown = {name: column[np.concatenate([first + 17, first + 5])] for name, column in grid.items()}
-    page.replay(scenes(world, agent, shown, jobs), "Rays that hit are orange. Bars show each neuron's output.")
-    record = simulate(world, agent, grid, record=True, every=-(-world.steps // 220), jobs=jobs).record
-    page.figure(
-        "trajectories",
-        falling.trajectories(world, record),
-        "Each line is a trial. Time runs downward.",
-    )
-    kind = falling.labels(world, test)
+
+def _add_outcomes(page: Page, world: Watcher, test: dict[str, np.ndarray]) -> None:
+    kind, rows = falling.labels(world, test), []
+    for name in sorted(set(kind)):
+        score, separation = test["score"][kind == name], test["separation"][kind == name]
+        means = {
+            "score": mean_of(score),
+            "right response": share_of(score > 0.5),
+            "final separation": mean_of(separation),
+        }
+        rows.append({"object": name, "test trials": len(score)} | means)
     page.table(
-        (
-            {
-                "object": name,
-                "test trials": int(chosen.sum()),
-                "score": mean_of(test["score"][chosen]),
-                "right response": share_of(test["score"][chosen] > 0.5),
-                "final separation": mean_of(test["separation"][chosen]),
-            }
-            for name, chosen in ((name, kind == name) for name in sorted(set(kind)))
-        ),
-        f"Brackets hold 95% intervals. An object is caught if it lands within {world.max_separation / 2:g}.",
+        rows, f"Brackets hold 95% intervals. An object is caught if it lands within {world.max_separation / 2:g}."
     )
     page.figure("separations", falling.separations(world, test), "Each dot is a test trial.")
+
+
+def add_behaviour(page: Page, world: Watcher, run: SeedRun, jobs: int) -> None:
+    agent, grid, firsts = run.brain, world.grid(_OFFSETS), np.arange(world.kinds) * _OFFSETS
+    page.heading("Behaviour")
+    shown = {name: column[np.concatenate([firsts + _RIGHT, firsts + _LEFT])] for name, column in grid.items()}
+    page.replay(scenes(world, agent, shown, jobs), "Rays that hit are orange. Bars show each neuron's output.")
+    record = simulate(world, agent, grid, record=True, every=-(-world.steps // 220), jobs=jobs).record
+    page.figure("trajectories", falling.trajectories(world, record), "Each line is a trial. Time runs downward.")
+    _add_outcomes(page, world, stored_trials(run))
     if isinstance(agent, CTRNN):
-        pair = record.isel(trial=first + 17)
-        titles = [falling.title(world, pair.isel(trial=k)) for k in range(world.kinds)]
+        single = record.isel(trial=firsts + _RIGHT)
+        titles = [falling.title(world, single.isel(trial=k)) for k in range(world.kinds)]
         page.figure(
-            "neurons",
-            neuron_traces(pair, agent, titles),
-            "Ray readings and neuron outputs, in single trials.",
+            "neurons", neuron_traces(single, agent, titles), "Ray readings and neuron outputs, in single trials."
         )

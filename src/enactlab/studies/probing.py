@@ -30,7 +30,7 @@ class Probed(Examination):
 
     def json(self) -> str:
         subject = self.subject
-        return to_json({
+        about = {
             "study": self.study and self.study.study,
             "seed": subject.seed,
             "score": mean_of(subject.baseline["score"])._asdict(),
@@ -38,31 +38,30 @@ class Probed(Examination):
             "skipped": self.skipped,
             "world": self.study and settings_of(self.study)["world"],
             "versions": versions(),
-        })  # fmt: skip
+        }
+        return to_json(about)
 
 
 def subject_of(
-    agent: Brain | str | Path,
-    study: StudySource,
-    trials: Any = None,
-    *,
-    seed: int = 0,
-    jobs: int | None = None,
+    agent: Brain | str | Path, study: StudySource, trials: Any = None, *, seed: int = 0, jobs: int | None = None
 ) -> Subject:
     """An agent in a study's world, ready for any probe. By default with 256 trials, or fewer if slow."""
     study = load_study(study)
     own = getattr(study, "score", None)
-    subject = Subject(
-        *study.rig(agent_for(agent, study)), TRIALS if trials is None else trials, seed=seed, jobs=jobs,
-        score=own and partial(scores_of, score=own),
-    )  # fmt: skip
+    (world, brain), score = study.rig(agent_for(agent, study)), own and partial(scores_of, score=own)
+    subject = Subject(world, brain, TRIALS if trials is None else trials, seed=seed, jobs=jobs, score=score)
     return subject.head(trials_for(subject, 4)) if trials is None else subject
 
 
 def probe(
-    agent: Brain | str | Path, study: StudySource, out: str | Path | None = None, jobs: int | None = None, *,
-    overrides: Mapping[str, Any] | None = None, seed: int = 0,
-) -> Probed:  # fmt: skip
+    agent: Brain | str | Path,
+    study: StudySource,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> Probed:
     """Run every probe that suits the agent and the study's world, and say what they show.
 
     `out` gets `report.html`, its figures and `findings.json`.

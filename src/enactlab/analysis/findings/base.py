@@ -39,6 +39,14 @@ def rate_difference(differences: ArrayLike) -> Estimate:
     return effect._replace(low=max(effect.low, -1.0), high=min(effect.high, 1.0))
 
 
+def ordinal(index: int) -> str:
+    """`first` for 0, `second` for 1, and so on."""
+    if index < 3:
+        return ("first", "second", "third")[index]
+    number = index + 1
+    return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
 def listed(noun: str, items: Iterable[Any]) -> str:
     """Such as `sensor 2`, or `sensors 2, 3 and 6`."""
     *first, last = map(str, items)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from enactlab.analysis import probes
-from enactlab.analysis.findings import decision, reliance, touch
+from enactlab.analysis.findings import carriers, decision, reliance, touch
 from enactlab.analysis.findings.base import Finding
 from enactlab.analysis.information import information_over_time
 from enactlab.analysis.probes import Subject
-from enactlab.analysis.probes.damage import KICKS, LESIONS, MAX_CONNECTIONS, NOISE
+from enactlab.analysis.probes.damage import KICK_TIMES, KICKS, LESIONS, MAX_CONNECTIONS, NOISE
 from enactlab.brains.ctrnn import CTRNN
 from enactlab.engine import Array
 from enactlab.errors import EnactlabError
@@ -64,17 +64,27 @@ class _Battery:
     def __init__(self, subject: Subject, quick: bool) -> None:
         self.subject, self.quick, self.done = subject, quick, Examination(subject)
 
+    def sized(self, name: str, runs: int, most: int = 0) -> Subject | None:
+        """The trials for a probe that repeats each `runs` times, or None if the work allows too few.
+
+        They are the subject's first, or with `most` a draw of up to that many.
+        """
+        subject = self.subject
+        if 5 * _affordable(subject, runs) < _FEWEST:
+            self.done.skipped.append(name)
+            return None
+        count = min(most or len(subject), trials_for(subject, runs))
+        if count == len(subject):
+            return subject
+        return subject.redrawn(count) if most else subject.head(count)
+
     def run(
         self, name: str, runs: int, probe: Callable[..., Any], *arguments: Any, most: int = 0, **options: Any
     ) -> Any:
-        """Run a probe that repeats each trial `runs` times. None if the work allows too few trials."""
-        subject, share = self.subject, 2 if self.quick else 1
-        if 5 * _affordable(subject, runs * share) < _FEWEST:
-            self.done.skipped.append(name)
+        """Run a probe on the trials that `sized` gives, and keep its data. None if it is left out."""
+        if (subject := self.sized(name, runs, most)) is None:
             return None
-        count = min(most or len(subject), trials_for(subject, runs * share))
-        self.last = subject if count == len(subject) else subject.redrawn(count) if most else subject.head(count)
-        self.done.probes[name] = probe(self.last, *arguments, **options)
+        self.done.probes[name] = probe(subject, *arguments, **options)
         return self.done.probes[name]
 
     def find(self, finding: Finding) -> Finding:
@@ -95,30 +105,41 @@ class _Battery:
         if swaps := self.run("swap", 44, probes.swap_shape):
             timing = self.find(decision.commitment(subject, swaps)).details
         if shapes and subject.has("decoy") and (decoys := self.run("decoy", subject.world.sensors, probes.show_decoy)):
-            self.find(decision.deciding_sensors(decoys))
-        if subject.neurons and (kicks := self.kicks()):
-            self.find(decision.deciding_neurons(self.last, kicks, timing.get("time", np.inf) + 0.1 * subject.duration))
-        if not self.quick and subject.has("binary") and (binary := self.run("binary", 10, probes.make_binary)):
-            self.find(decision.binary_sensing(self.last, binary))
-        if not self.quick and "decoy" in self.done.probes and subject.world.sensors > 1:
+            self.find(carriers.deciding_sensors(decoys))
+        self.deciding_neurons(timing.get("time", np.inf) + 0.1 * subject.duration)
+        if self.quick:
+            return True
+        if subject.has("binary") and (sized := self.sized("binary", 10)):
+            self.done.probes["binary"] = probes.make_binary(sized)
+            self.find(decision.binary_sensing(sized, self.done.probes["binary"]))
+        # A noisy sensor is never silent, so it has no gap.
+        if "decoy" in self.done.probes and subject.world.sensors > 1 and not subject.world.sensor_noise:
             self.gap(timing.get("window", [np.inf])[-1])
         return True
 
-    def kicks(self) -> Any:
+    def kick_runs(self) -> int:
         assert self.subject.neurons
-        times = self.subject.times(12 if self.quick else 24)
-        return self.run("kicks", self.subject.neurons.size * len(times) * len(KICKS), probes.kick_neurons, None, times)
+        return self.subject.neurons.size * len(self.subject.times(KICK_TIMES)) * len(KICKS)
+
+    def deciding_neurons(self, until: float) -> None:
+        neurons = self.subject.neurons
+        if not neurons or not (subject := self.sized("kicks", self.kick_runs())):
+            return
+        missed, times = subject.baseline["caught"] == 0, subject.times(KICK_TIMES)
+        if self.quick and missed.any():  # only the kicks that the finding counts
+            inner = carriers.inner_neurons(subject, np.arange(neurons.size))
+            kicks = probes.kick_neurons(subject.only(missed), inner, times[times <= until])
+        else:
+            kicks = probes.kick_neurons(subject)
+        self.done.probes["kicks"] = kicks
+        self.find(carriers.deciding_neurons(subject, kicks, until))
 
     def gap(self, before: float) -> None:
         """Fitzpatrick's test, on the two sensors that matter most for objects on the right."""
-        right = {name: values[self.subject.trials["offset"] >= 0] for name, values in self.subject.trials.items()}
-        half = decision.sides(self.done.probes["decoy"]).get("the right")
-        if half is None or half.flipped.mean("trial").max() < decision.CARRIES:
+        decoys = carriers.sides(self.done.probes["decoy"]).get("the right")
+        if decoys is None or (flipped := decoys.flipped.mean("trial").values).max() < carriers.CARRIES:
             return
-        subject, pair = (
-            self.subject.redrawn(right),
-            np.argsort(half.flipped.mean("trial").values)[-2:].tolist(),
-        )
+        subject, pair = self.subject.only(self.subject.trials["offset"] >= 0), np.argsort(flipped)[-2:].tolist()
 
         def separation(order: list[int]) -> float:
             """How well the natural gap tells catches from misses."""
@@ -147,17 +168,19 @@ class _Battery:
 
     def reliance(self, speak: bool) -> None:
         subject, gain = self.subject, 0.0
-        if subject.world.sensors and (blinded := self.run("blind", subject.world.sensors + 1, probes.blind_sensors)):
+        thrift = 2 if self.quick else 1  # halves the work, which matters where a world is slow
+        runs = thrift * (subject.world.sensors + 1)
+        if subject.world.sensors and (blinded := self.run("blind", runs, probes.blind_sensors)):
             senses = self.find(reliance.reliance_on_sensors(blinded))
             gain = 0.0 if senses.verdict == "none" else senses.effect.value
         edges = np.count_nonzero(subject.brain.weights) if isinstance(subject.brain, CTRNN) else 0
         for how in ("mean",) if self.quick else LESIONS:
             if subject.neurons:
-                self.run(f"neurons_{how}", subject.neurons.size, probes.lesion_neurons, how)
+                self.run(f"neurons_{how}", thrift * subject.neurons.size, probes.lesion_neurons, how)
             if 0 < edges <= MAX_CONNECTIONS and not self.quick:
                 self.run(f"connections_{how}", int(edges), probes.lesion_connections, how)
         if speak and (held := self.done.probes.get("neurons_mean")):
-            self.find(reliance.reliance_on_neurons(held, self.done.probes.get("connections_mean")))
+            self.find(reliance.reliance_on_neurons(held, self.done.probes.get("connections_mean"), gain))
         if gain and not self.quick and (noisy := self.run("noise", 2 * len(NOISE), probes.add_noise)):
             self.find(reliance.noise_tolerance(noisy, gain))
 
@@ -199,6 +222,6 @@ def examine(subject: Subject, *, quick: bool = False) -> Examination:
         battery.reliance(speak=decides)
     if not quick:
         if subject.neurons and not choosing:
-            battery.kicks()
+            battery.run("kicks", battery.kick_runs(), probes.kick_neurons)
         battery.information(speak=decides and not crossing)
     return battery.done

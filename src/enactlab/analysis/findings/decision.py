@@ -1,4 +1,4 @@
-"""Findings on a decision to catch or avoid: its cue, its time, and the parts that carry it.
+"""Findings on a decision to catch or avoid: its cue and its time.
 
 They need a `Subject` with drawn trials of two kinds. The thresholds are fixed here, not fitted.
 """
@@ -9,14 +9,13 @@ import numpy as np
 import xarray as xr
 
 from enactlab.analysis import probes
-from enactlab.analysis.findings.base import Finding, listed, rate_difference
+from enactlab.analysis.findings.base import Finding, rate_difference
 from enactlab.analysis.probes import Subject
-from enactlab.analysis.stats import Estimate, mean_of, share_of
+from enactlab.analysis.stats import Estimate, mean_of
 from enactlab.errors import EnactlabError
 
 LEAST_EFFECT = 0.2  # in the share of objects caught
 DOMINANT = 2 / 3  # of the two cues' joint effect
-CARRIES = 0.25  # share of decisions flipped
 
 
 def _by_twin(subject: Subject, values: Any) -> np.ndarray:
@@ -39,12 +38,10 @@ def discrimination(subject: Subject) -> Finding:
     """Whether the agent treats the two kinds of object differently at all."""
     caught, names = _by_twin(subject, subject.baseline["caught"]), subject.two_kinds().names
     effect, rates = _size(caught[:, 0] - caught[:, 1]), caught.mean(axis=0)
-    if _clear(effect):
-        verdict, statement = (
-            "clear" if effect.value >= 0.5 else "weak",
-            f"It tells {names[0]} from {names[1]}",
-        )
-        statement += "." if verdict == "clear" else ", but only weakly."
+    if _clear(effect) and effect.value >= 0.5:
+        verdict, statement = "clear", f"It tells {names[0]} from {names[1]}."
+    elif _clear(effect):
+        verdict, statement = "weak", f"It tells {names[0]} from {names[1]}, but only weakly."
     else:
         verdict, statement = "none", f"It treats {names[0]} and {names[1]} much alike."
     evidence = f"It catches {rates[0]:.0%} of {names[0]} and {rates[1]:.0%} of {names[1]}."
@@ -66,10 +63,10 @@ def cue(subject: Subject) -> Finding:
     contrast, usual = subject.two_kinds(), subject.trials["width"]
     if tied := "width" in contrast.values:
         widths = contrast.values["width"]
+    elif np.ptp(usual):
+        widths = usual.min() + np.ptp(usual) * np.array([0.25, 0.75])
     else:
-        widths = (
-            usual.min() + np.ptp(usual) * np.array([0.25, 0.75]) if np.ptp(usual) else usual[0] * np.array([1, 1.25])
-        )
+        widths = usual[0] * np.array([1, 1.25])
     caught = _by_twin(subject, probes.sweep_width(subject, widths).caught)  # (width, pair, kind)
     by_width, by_shape = (caught[0] - caught[1]).mean(axis=1), (caught[..., 0] - caught[..., 1]).mean(axis=0)
     width, shape = _size(by_width), _size(by_shape)
@@ -87,10 +84,7 @@ def cue(subject: Subject) -> Finding:
         verdict, statement = "shape", _goes_by("shape", "width", 1 - share)
         effect, measure = shape, "Effect of shape on the catch rate"
     else:
-        verdict, statement = (
-            "mixed",
-            "The evidence on its cue is mixed: neither width nor shape explains it alone.",
-        )
+        verdict, statement = ("mixed", "The evidence on its cue is mixed: neither width nor shape explains it alone.")
     rates, (a, b) = caught.mean(axis=1), contrast.names
     evidence = " ".join(
         f"At {size:.3g} across it catches {rate[0]:.0%} of {a} and {rate[1]:.0%} of {b}."
@@ -106,6 +100,7 @@ def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
     """When a swap stops changing the response, from `swap_shape` at times that start at 0."""
     times, flipped = swaps.time.values, swaps.flipped.values > 0
     told = flipped[0]
+    # A trial is decided halfway between the last swap that flips it and the next.
     middles = (times + np.append(times[1:], subject.duration)) / 2
     last = middles[len(times) - 1 - flipped[::-1].argmax(axis=0)]
     measure, effect = "Mean time of commitment", mean_of(last[told])
@@ -131,107 +126,26 @@ def commitment(subject: Subject, swaps: xr.Dataset) -> Finding:
     else:
         verdict, statement = "commits", f"It commits at about t = {middle:.3g} of {end:.3g}."
     evidence = (
-        f"Swapping the object for the other kind can still flip 90% of decisions from t = {early:.3g} on, "
-        f"but only 10% from t = {late:.3g} on."
+        f"Swapping the object for the other kind can still flip 90% of decisions as late as t = {early:.3g}, "
+        f"but only 10% as late as t = {late:.3g}."
     )
     details = {"time": middle, "window": [early, late], "by_kind": by_kind}
     return Finding("commitment", verdict, statement, evidence, measure, effect, details)
-
-
-def sides(data: xr.Dataset) -> dict[str, xr.Dataset]:
-    """The trials by the side on which the object starts: a symmetric agent uses other parts on each."""
-    if "offset" not in data.coords:
-        return {"either side": data}
-    halves = {"the left": data.offset.values < 0, "the right": data.offset.values >= 0}
-    return {side: data.isel(trial=chosen) for side, chosen in halves.items() if chosen.any()}
-
-
-def _carriers(noun: str, by_side: dict[str, list[int]]) -> str:
-    if len({tuple(found) for found in by_side.values()}) == 1:
-        return listed(noun, next(iter(by_side.values())))
-    return ", and by ".join(
-        f"{listed(noun, found) if found else f'no one {noun}'} for objects on {side}" for side, found in by_side.items()
-    )
-
-
-def _localised(noun: str, by_side: dict[str, list[int]], count: int) -> tuple[str, str]:
-    """The verdict and statement, given each side's carriers among `count` parts."""
-    if not any(by_side.values()):
-        return "distributed", f"No single {noun} carries the decision."
-    carriers = _carriers(noun, by_side)
-    if max(map(len, by_side.values())) > max(1, count / 2):
-        return "distributed", f"The decision is spread widely: it can be flipped by {carriers}."
-    return "localised" if all(by_side.values()) else "mixed", f"The decision is carried by {carriers}."
-
-
-def deciding_sensors(decoys: xr.Dataset) -> Finding:
-    """The sensors whose view alone can flip the decision, from `show_decoy`."""
-    halves = sides(decoys)
-    shares = {side: half.flipped.mean("trial").values for side, half in halves.items()}
-    by_side = {side: np.flatnonzero(each >= CARRIES).tolist() for side, each in shares.items()}
-    verdict, statement = _localised("sensor", by_side, decoys.sizes["sensor"])
-    rest = max(each[each < CARRIES].max(initial=0) for each in shares.values())
-    which = "any other sensor" if any(by_side.values()) else "any one sensor"
-    evidence = f"Showing the other shape to {which} flips at most {rest:.0%} of decisions."
-    strongest = np.concatenate([half.flipped.values[shares[side].argmax()] for side, half in halves.items()])
-    measure = "Share flipped by showing it to each side's strongest sensor"
-    details = {"sensors": by_side, "flipped": shares}
-    return Finding("sensors", verdict, statement, evidence, measure, share_of(strongest), details)
-
-
-def by_kick_size(kicks: xr.Dataset, measure: str) -> xr.DataArray:
-    """The larger of a measure's values for a kick up and a kick down, over `strength` in place of `kick`."""
-    sizes = np.unique(np.abs(kicks.kick))
-    each = [kicks[measure].isel(kick=np.abs(kicks.kick.values) == size).max("kick") for size in sizes]
-    return xr.concat(each, xr.DataArray(sizes, dims="strength", name="strength"))
-
-
-def _rescued(kicks: xr.Dataset) -> dict[str, xr.DataArray]:
-    """For each side, whether kicks turn the misses into catches."""
-    misses = kicks.isel(trial=~kicks.usually_caught.values)
-    return {side: by_kick_size(half, "caught") for side, half in sides(misses).items()}
-
-
-def deciding_neurons(subject: Subject, kicks: xr.Dataset, until: float = np.inf) -> Finding:
-    """The neurons at which the smallest kicks turn misses into catches, from `kick_neurons`.
-
-    Mere damage can turn a catch into a miss, so that direction doesn't count. Nor do motor neurons, which
-    move the body, if there are others; nor kicks after `until`, which only steer. The best of many neurons
-    and times would flatter itself, so its effect is measured again on fresh trials.
-    """
-    inner = kicks.drop_sel(neuron=getattr(subject.brain, "motor_neurons", []), errors="ignore")
-    kicks = (inner if inner.sizes["neuron"] else kicks).isel(time=kicks.time.values <= until)
-    shares = {side: each.mean("trial") for side, each in _rescued(kicks).items()}
-    peaks = xr.concat(list(shares.values()), "side").max(["neuron", "time"]).min("side")
-    size = float(next(iter(peaks.strength[peaks >= 2 * CARRIES]), peaks.strength[-1]))
-    fresh, by_side, best, again = subject.redrawn(len(subject), subject.seed + 1), {}, {}, list[float]()
-    for side, each in shares.items():
-        grid = each.sel(strength=size)
-        peak, top = grid.max("time"), grid.isel(grid.argmax(...))
-        by_side[side] = peak.neuron.values[peak >= max(CARRIES, 0.6 * float(top))].tolist()
-        best[side] = {"neuron": int(top.neuron), "time": float(top.time)}
-        retest = _rescued(probes.kick_neurons(fresh, [int(top.neuron)], [float(top.time)], [-size, size]))
-        again += retest[side].values.ravel().tolist() if side in retest else []
-    verdict, statement = _localised("neuron", by_side, kicks.sizes["neuron"])
-    places = " and ".join(f"neuron {b['neuron']} at t = {b['time']:.3g} for {side}" for side, b in best.items())
-    evidence = f"A single kick of ±{size:g} does most at {places}." if any(again) else f"Kicks went up to ±{size:g}."
-    evidence += f" Kicks after t = {until:.3g} are not counted." if until < subject.duration else ""
-    measure = "Share of fresh misses that the best kick turns into catches"
-    details = {"neurons": by_side, "kick": size, "most_sensitive": best}
-    return Finding("neurons", verdict, statement, evidence, measure, share_of(again), details)
 
 
 def binary_sensing(subject: Subject, binary: xr.Dataset) -> Finding:
     """Whether the decision survives without distances, from `make_binary`. Its best level is retested."""
 
     def told(data: Any, tested: Subject) -> np.ndarray:
-        return sign * -np.diff(_by_twin(tested, data))[..., 0]
+        """The difference in catches within each pair of twins."""
+        caught = _by_twin(tested, data)
+        return caught[..., 0] - caught[..., 1]
 
-    sign = np.sign(-np.diff(_by_twin(subject, subject.baseline["caught"])).mean())
-    level = float(binary.level[told(binary.caught, subject).mean(axis=1).argmax()])
+    sign = np.sign(told(subject.baseline["caught"], subject).mean())
+    level = float(binary.level[(sign * told(binary.caught, subject)).mean(axis=1).argmax()])
     fresh = subject.redrawn(len(subject), subject.seed + 1)
-    effect = rate_difference(told(probes.make_binary(fresh, [level]).caught, fresh))
-    usual = told(fresh.baseline["caught"], fresh).mean()
+    effect = rate_difference(sign * told(probes.make_binary(fresh, [level]).caught, fresh))
+    usual = sign * told(fresh.baseline["caught"], fresh).mean()
     if effect.value >= 0.8 * usual:
         verdict, statement = "binary", "It needs only to know which rays are hit, not how far away."
     elif effect.value <= 0.4 * usual:
@@ -239,16 +153,19 @@ def binary_sensing(subject: Subject, binary: xr.Dataset) -> Finding:
     else:
         verdict, statement = "mixed", "The evidence is mixed on whether it needs the rays' distances."
     evidence = f"Rays were made to read {level:.2g} for any hit, the best of {binary.sizes['level']} levels."
-    measure = f"Difference in catch rate, usually {usual:.2f}"
+    evidence += f" With distances, the two kinds' catch rates differ by {usual:.2f}."
+    measure = "Difference without them"
     return Finding("binary", verdict, statement, evidence, measure, effect, {"level": level, "usual": usual})
 
 
 def gap_control(gaps: xr.Dataset) -> Finding:
     """Whether the gap between two sensors' activity sets the response, from `vary_gap`."""
-    caught, pair = (
-        gaps.caught.dropna("trial"),
-        f"sensor {gaps.first} going off and sensor {gaps.second} coming on",
-    )
+    caught, measure = gaps.caught.dropna("trial"), "Range of the catch rate"
+    pair = f"sensor {gaps.first} going off and sensor {gaps.second} coming on"
+    details = {"sensors": [gaps.first, gaps.second]}
+    if not caught.sizes["trial"]:
+        statement = f"The gap between {pair} could not be tested."
+        return Finding("gap", "none", statement, "No trial has both moments.", measure, mean_of([]), details)
     rates = caught.mean("trial").values
     low, high = int(rates.argmin()), int(rates.argmax())
     effect = rate_difference(caught.values[high] - caught.values[low])
@@ -262,5 +179,4 @@ def gap_control(gaps: xr.Dataset) -> Finding:
         f"It catches {rates[low]:.0%} of objects with the gap set to {float(gaps.gap[low]):.2g}, "
         f"and {rates[high]:.0%} with {float(gaps.gap[high]):.2g}."
     )
-    details = {"sensors": [gaps.first, gaps.second]}
-    return Finding("gap", verdict, statement, evidence, "Range of the catch rate", effect, details)
+    return Finding("gap", verdict, statement, evidence, measure, effect, details)

@@ -32,7 +32,7 @@ def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
     effect, losses = mean_of(blinded.blindfolded), blinded.loss.mean("trial").values
     needed = _needed(blinded.loss, effect.value) if _costs(effect) else []
     if not _costs(effect):
-        verdict, statement = "none", "It does no better with its sensors than without them."
+        verdict, statement = "none", "It does not do clearly better with its sensors than without them."
     elif not needed:
         verdict, statement = "redundant", "It uses its sensors, but can do without any one of them."
     else:
@@ -43,15 +43,15 @@ def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
     return Finding("blinding", verdict, statement, evidence, "Score lost with no sensors", effect, details)
 
 
-def reliance_on_neurons(held: xr.Dataset, connections: xr.Dataset | None = None) -> Finding:
-    """The neurons and connections that the score needs, from `lesion_neurons` and `lesion_connections`."""
-    losses, how = (
-        held.loss.mean("trial").values,
-        {"mean": "Held at its mean", "silenced": "Silenced"}[held.lesion],
-    )
-    needed = _needed(held.loss, losses.max())
+def reliance_on_neurons(held: xr.Dataset, connections: xr.Dataset | None = None, gain: float = 0.0) -> Finding:
+    """The neurons and connections that the score needs, from `lesion_neurons` and `lesion_connections`.
+
+    `gain` is the score that the agent owes to its sensors. No neuron is needed if none costs a tenth of it.
+    """
+    losses, how = held.loss.mean("trial").values, "Silenced" if held.lesion == "silenced" else "Held at its mean"
+    needed = _needed(held.loss, losses.max()) if losses.max() >= gain / 10 else []
     if not needed:
-        verdict, statement = "none", "No single neuron matters to its score."
+        verdict, statement = "none", "No single neuron matters much to its score."
     else:
         verdict, statement = "needed", f"It needs {_all_or('neuron', needed, len(losses))}."
     evidence = f"{how}, a neuron costs from {losses.min():.2f} to {losses.max():.2f} of score."
@@ -78,16 +78,10 @@ def noise_tolerance(noisy: xr.Dataset, gain: float) -> Finding:
     level = noisy.level.values[np.abs(noisy.level.values - 0.3).argmin()]
     verdict = "fragile" if any(limit and limit <= 0.1 for limit in limits.values()) else "robust"
     statement = "A little noise undoes it." if verdict == "fragile" else "It bears a little noise."
-    evidence = f"Noise costs half of what its sensors earn at {' or '.join(parts)}, in units of their spread."
+    evidence = f"It loses half of what its sensors earn under noise of {' or '.join(parts)}, in units of their spread."
     effect = mean_of(noisy.loss.sel(port=port, level=level))
     return Finding(
-        "noise",
-        verdict,
-        statement,
-        evidence,
-        f"Score lost at {level:g} on the {port}",
-        effect,
-        {"limits": limits},
+        "noise", verdict, statement, evidence, f"Score lost at {level:g} on the {port}", effect, {"limits": limits}
     )
 
 
@@ -103,18 +97,11 @@ def knowledge(information: xr.Dataset) -> Finding:
     evidence = f"There are {total:.2f} bits to know, and shuffled labels give at most {chance:.2f}."
     if not carrying.any():
         return Finding(
-            "information",
-            "none",
-            f"No single neuron tells the trial's {name}.",
-            evidence,
-            "Most bits",
-            effect,
+            "information", "none", f"No single neuron tells the trial's {name}.", evidence, "Most bits", effect
         )
-    first, carriers = (
-        float(about.time[carrying.any("source")][0]),
-        about.source[carrying.any("time")].values.tolist(),
-    )
-    statement = f"From t = {first:.3g}, its state tells of the {name}, in {len(carriers)} of {count} neurons."
+    first = float(about.time[carrying.any("source")][0])
+    carriers = about.source[carrying.any("time")].values.tolist()
+    statement = f"{len(carriers)} of {count} neurons come to tell of the {name}, the first at t = {first:.3g}."
     measure = f"Most bits above the shuffle, in {peak.source.item()} at t = {float(peak.time):.3g}"
     evidence += " Information need not be used: kicks and lesions test that."
     return Finding("information", "present", statement, evidence, measure, effect, {"from": first, "sources": carriers})

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from enactlab.analysis.findings.base import Finding, rate_difference
+from enactlab.analysis.findings.base import Finding, ordinal, rate_difference
 from enactlab.analysis.stats import Estimate, mean_of
 
 EXPLAINS, REFUTED = 0.95, 0.85  # balanced accuracy
@@ -26,52 +26,47 @@ def _best_band(durations: np.ndarray, stayed: np.ndarray) -> tuple[float, float]
     return float(edges[total[: stop + 1].argmin()]), float(edges[stop])
 
 
+def _accuracy(trial: np.ndarray, stayed: np.ndarray, predicted: np.ndarray) -> Estimate:
+    """The balanced accuracy of a prediction. A trial's contacts are alike, so the interval resamples whole trials."""
+    trials, row = np.unique(trial, return_inverse=True)
+    count = len(trials)
+    tables = np.bincount(4 * row + 2 * stayed + predicted, minlength=4 * count).reshape(count, 4)
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 1000)
+    sums = np.vstack([tables.sum(axis=0), draws @ tables]).reshape(-1, 2, 2)  # (draw, stayed, predicted)
+    accuracy = (sums.diagonal(axis1=1, axis2=2) / np.maximum(sums.sum(axis=2), 1)).mean(axis=1)
+    low, high = np.quantile(accuracy[1:], [0.025, 0.975]).tolist()
+    return Estimate(float(accuracy[0]), low, high, count)
+
+
 def duration_threshold(contacts: pd.DataFrame) -> Finding:
     """Test the circuit of Froese and Di Paolo's figure 9: stay if T1 < contact duration < T2.
 
     The thresholds are fitted on the even trials of `natural_contacts`, and judged on the odd ones.
     """
     table, measure = decisive(contacts), "Balanced accuracy on other trials, where chance is 0.5"
-    durations, stayed, trial = (
-        table["duration"].to_numpy(),
-        table["stayed"].to_numpy(bool),
-        table["trial"].to_numpy(),
-    )
+    durations, stayed, trial = table["duration"].to_numpy(), table["stayed"].to_numpy(bool), table["trial"].to_numpy()
     test = trial % 2 == 1
     if np.bincount(2 * test + stayed, minlength=4).min() < _FEWEST:
         statement = "There are too few decisions to stay or leave to test a threshold on contact duration."
         evidence = f"It stayed after {stayed.sum()} contacts and left after {(~stayed).sum()}."
+        if unended := (~contacts["ended"]).sum():
+            evidence += f" Another {unended} lasted to the end of the trial."
         return Finding("threshold", "none", statement, evidence, measure, mean_of([]))
     low, high = _best_band(durations[~test], stayed[~test])
-    inside = (low < durations) & (durations < high)
-
-    # A trial's contacts are alike, so the interval resamples whole trials.
-    counts = (
-        pd.crosstab(trial[test], 2 * stayed[test] + inside[test]).reindex(columns=range(4), fill_value=0).to_numpy()
-    )
-    draws = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), 1000)
-    sums = np.vstack([counts.sum(axis=0), draws @ counts]).T
-    left_rightly, stayed_rightly = (
-        sums[0] / np.maximum(sums[0] + sums[1], 1),
-        sums[3] / np.maximum(sums[2] + sums[3], 1),
-    )
-    accuracy = (left_rightly + stayed_rightly) / 2
-    worst, best = np.quantile(accuracy[1:], [0.025, 0.975]).tolist()
-    effect = Estimate(float(accuracy[0]), worst, best, len(counts))
-    if effect.value >= EXPLAINS and worst > REFUTED:
+    stayed, predicted = stayed[test], (low < durations[test]) & (durations[test] < high)
+    effect = _accuracy(trial[test], stayed, predicted)
+    if effect.value >= EXPLAINS and effect.low > REFUTED:
         verdict, statement = "explains", "A threshold on contact duration explains when it disengages."
-    elif effect.value < REFUTED and best < EXPLAINS:
+    elif effect.value < REFUTED and effect.high < EXPLAINS:
         verdict, statement = "refuted", "No threshold on contact duration explains when it disengages."
     else:
-        verdict, statement = (
-            "mixed",
-            "The evidence is mixed: contact duration predicts much of its disengaging, but not all.",
-        )
+        verdict = "mixed"
+        statement = "The evidence is mixed: contact duration predicts much of its disengaging, but not all."
     band = f"more than {low:.3g}" if np.isinf(high) else f"from {low:.3g} to {high:.3g}"
     evidence = (
         f"The best rule is to stay after contacts that last {band} time units. It misses "
-        f"{1 - left_rightly[0]:.0%} of {counts[:, :2].sum():,} departures and {1 - stayed_rightly[0]:.0%} of "
-        f"{counts[:, 2:].sum():,} stays."
+        f"{predicted[~stayed].mean():.0%} of {(~stayed).sum():,} departures and {1 - predicted[stayed].mean():.0%} of "
+        f"{stayed.sum():,} stays."
     )
     return Finding("threshold", verdict, statement, evidence, measure, effect, {"band": [low, high]})
 
@@ -79,7 +74,7 @@ def duration_threshold(contacts: pd.DataFrame) -> Finding:
 def resizing(resized: xr.Dataset) -> Finding:
     """Whether a change of size just before one contact changes what follows, from `resize_before_contact`."""
     thing = {"static": "the static object", "partner": "the avatars"}[resized.what]
-    topic, change = f"resize_{resized.what}", f"Resizing {thing} before contact {resized.number} (from 0)"
+    topic, change = f"resize_{resized.what}", f"Resizing {thing} before the {ordinal(resized.number)} contact"
     stayed = resized.stayed.dropna("trial")
     measure = "Range of the share that stay"
     if stayed.sizes["trial"] < _FEWEST:

@@ -1,20 +1,7 @@
 """Experiments on an agent. Each probe takes a `Subject` and returns its outcomes over labelled axes."""
 
-from enactlab.analysis.probes.damage import (
-    add_noise,
-    blind_sensors,
-    kick_neurons,
-    lesion_connections,
-    lesion_neurons,
-)
-from enactlab.analysis.probes.stimuli import (
-    handovers,
-    make_binary,
-    show_decoy,
-    swap_shape,
-    sweep_width,
-    vary_gap,
-)
+from enactlab.analysis.probes.damage import add_noise, blind_sensors, kick_neurons, lesion_connections, lesion_neurons
+from enactlab.analysis.probes.stimuli import handovers, make_binary, show_decoy, swap_shape, sweep_width, vary_gap
 from enactlab.analysis.probes.subject import Subject
 from enactlab.analysis.probes.touch import natural_contacts, resize_before_contact
 

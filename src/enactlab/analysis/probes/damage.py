@@ -16,6 +16,7 @@ Lesion = Literal["silenced", "mean"]
 LESIONS: tuple[Lesion, ...] = ("silenced", "mean")
 MAX_CONNECTIONS = 2500
 KICKS = (-9.0, -3.0, -1.0, 1.0, 3.0, 9.0)
+KICK_TIMES = 24
 NOISE = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
@@ -45,8 +46,7 @@ def _checked(how: Lesion) -> Lesion:
 def blind_sensors(subject: Subject) -> xr.Dataset:
     """Hold each sensor at 0 in turn. `blindfolded` is the loss with all of them at 0."""
     each = subject.sweep(
-        lambda t: [Intervention("sensors", 0.0, "hold", index=t.sensor)],
-        sensor=np.arange(subject.world.sensors),
+        lambda t: [Intervention("sensors", 0.0, "hold", index=t.sensor)], sensor=np.arange(subject.world.sensors)
     )
     everything = subject.sweep(lambda t: [Intervention("sensors", 0.0, "hold")])
     return each.assign(blindfolded=everything.loss) if "loss" in each else each
@@ -65,7 +65,7 @@ def kick_neurons(
     return subject.sweep(
         lambda t: [Intervention(name, t.kick, "add", start=t.time, index=t.neuron)],
         neuron=np.arange(count) if neurons is None else neurons,
-        time=subject.times(24) if times is None else times,
+        time=subject.times(KICK_TIMES) if times is None else times,
         kick=sizes,
     )
 
@@ -114,6 +114,8 @@ def add_noise(subject: Subject, levels: ArrayLike = NOISE) -> xr.Dataset:
 
     A level is in units of `spread`, the port's own standard deviation in untouched trials.
     """
+    if not (np.asarray(levels) >= 0).all():
+        raise EnactlabError("Noise levels must be 0 or more.")
     ports = [port for port in ("sensors", "motors") if port in subject.record]
     spread = {port: float(subject.record[port].std()) for port in ports}
 

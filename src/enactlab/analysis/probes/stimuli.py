@@ -53,6 +53,18 @@ def make_binary(subject: Subject, levels: ArrayLike | None = None) -> xr.Dataset
     return subject.sweep(lambda t: [Intervention("binary", t.level)], level=levels)
 
 
+def _handover(times: np.ndarray, first: np.ndarray, second: np.ndarray, before: float) -> tuple[float, float, float]:
+    """From two sensors' readings in steps that start at `times`: the moments off and on, and the last reading."""
+    early = times[1:] < before
+    offs = np.flatnonzero((first[:-1] > 0) & ~(first[1:] > 0) & early) + 1
+    ons = np.flatnonzero(~(second[:-1] > 0) & (second[1:] > 0) & early) + 1
+    if not (len(offs) and len(ons)):
+        return np.nan, np.nan, np.nan
+    neighbours = ons[(np.searchsorted(ons, offs)[:, None] + [-1, 0]).clip(0, len(ons) - 1)]
+    closest, side = divmod(int(np.abs(neighbours - offs[:, None]).argmin()), 2)
+    return times[offs[closest]], times[neighbours[closest, side]], first[offs[closest] - 1]
+
+
 def handovers(subject: Subject, first: int, second: int, before: float = np.inf) -> xr.Dataset:
     """In each untouched trial, when sensor `first` falls silent and when `second` comes on.
 
@@ -61,16 +73,12 @@ def handovers(subject: Subject, first: int, second: int, before: float = np.inf)
     """
     if first == second or not {first, second} <= set(range(subject.world.sensors)):
         raise EnactlabError(f"Choose two different sensors from 0 to {subject.world.sensors - 1}.")
-    record = subject.simulator.run(subject.trials, record="sensors").record
-    times = record.time.values[1:-1]  # a sample holds the reading of the step that it ends
-    found = np.full((len(subject), 3), np.nan)
-    for trial, readings in enumerate(record.sensors.values[:, 1:, 0][..., [first, second]]):
-        change = np.diff((readings > 0).astype(int), axis=0) * (times < before)[:, None]
-        offs, ons = np.flatnonzero(change[:, 0] < 0), np.flatnonzero(change[:, 1] > 0)
-        if len(offs) and len(ons):
-            off, on = divmod(int(np.abs(offs[:, None] - ons).argmin()), len(ons))
-            found[trial] = times[offs[off]], times[ons[on]], readings[offs[off], 0]
-    off_at, on_at, reading = found.T
+    found = []
+    for record in subject.full_records("sensors"):
+        # A sample holds the reading of the step that it ends.
+        times, readings = record.time.values[:-1], record.sensors.values[:, 1:, 0]
+        found += [_handover(times, trial[:, first], trial[:, second], before) for trial in readings]
+    off_at, on_at, reading = np.transpose(found)
     columns = {"off": off_at, "on": on_at, "gap": on_at - off_at, "reading": reading}
     return xr.Dataset({name: ("trial", values) for name, values in columns.items()})
 

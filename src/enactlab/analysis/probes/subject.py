@@ -1,6 +1,6 @@
 """An agent under test, and the one batched sweep that every probe is made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,7 @@ from enactlab.errors import EnactlabError
 
 TRIALS = 256
 MAX_TRIALS = 5_000_000  # in one sweep
-_BATCH_CELLS = 4_000_000  # recorded at once
+_BATCH_CELLS = 2_000_000  # recorded at once
 Design = Callable[[Any], Sequence[Intervention]]
 
 
@@ -95,8 +95,13 @@ class Subject:
 
     def head(self, count: int) -> Self:
         """The same agent on the first `count` trials."""
+        return self.only(slice(count))
+
+    def only(self, chosen: np.ndarray | slice) -> Self:
+        """The same agent on the trials that a mask or slice picks."""
         other = copy(self)
-        other.trials = {name: values[:count] for name, values in self.trials.items()}
+        other.trials = {name: values[chosen] for name, values in self.trials.items()}
+        other.twinned = self.twinned and isinstance(chosen, slice)
         for cached in ("baseline", "record"):
             vars(other).pop(cached, None)
         return other
@@ -148,6 +153,20 @@ class Subject:
         every = max(1, self.world.steps // 200)
         return self.simulator.run(self.trials, record=self.recordable, every=every).record.isel(time=slice(1, None))
 
+    def _batch_size(self, record: Sequence[str]) -> int:
+        """How many runs may be made at once, if these variables are recorded at every step."""
+        cells = sum(v.size for name in record for v in self.simulator.layout.find(name))
+        size, lanes = max(1, _BATCH_CELLS // max(64, cells * self.world.steps)), self.simulator.layout.lanes
+        return size // lanes * lanes or size
+
+    def full_records(self, name: str) -> Iterator[xr.Dataset]:
+        """A variable at every step of the untouched trials, a few trials at a time to spare memory."""
+        size, numbers = self._batch_size([name]), np.arange(len(self))
+        for first in range(0, len(self), size):
+            some = slice(first, first + size)
+            result = self.simulator.run({k: values[some] for k, values in self.trials.items()}, record=name)
+            yield result.record.assign_coords(trial=numbers[some])
+
     def _measures(self, result: Result) -> Columns:
         outcomes = result.outcomes | ({"score": self._score(result)} if self._score else {})
         arrays = {name: np.asarray(values) for name, values in outcomes.items()}
@@ -184,9 +203,7 @@ class Subject:
         shape = tuple(map(len, coords.values()))
         if not 0 < np.prod(shape, dtype=float) <= MAX_TRIALS:
             raise EnactlabError(f"A sweep may have from 1 to {MAX_TRIALS:,} runs, not {' × '.join(map(str, shape))}.")
-        runs, batches = int(np.prod(shape)), []
-        recorded = sum(v.size for name in record for v in self.simulator.layout.find(name))
-        size = max(1, _BATCH_CELLS // max(64, recorded * self.world.steps))
+        runs, size, batches = int(np.prod(shape)), self._batch_size(record), []
         for first in range(0, runs, size):
             places = np.unravel_index(np.arange(first, min(first + size, runs)), shape)
             grid = {name: values[place] for (name, values), place in zip(coords.items(), places, strict=True)}
@@ -215,8 +232,6 @@ class Subject:
         if "caught" in data:
             labels["usually_caught"] = ("trial", self.baseline["caught"] > 0)
         if self.contrast:
-            labels["kind"] = (
-                "trial",
-                np.array(self.contrast.names)[self.contrast.kind(self.trials[self.contrast.column])],
-            )
+            kinds = self.contrast.kind(self.trials[self.contrast.column])
+            labels["kind"] = ("trial", np.array(self.contrast.names)[kinds])
         return xr.Dataset({name: (tuple(coords), values) for name, values in data.items()}, labels | coords)

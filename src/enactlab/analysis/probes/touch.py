@@ -13,12 +13,11 @@ from enactlab.engine import Columns, Intervention
 from enactlab.errors import EnactlabError, suggest
 
 SIZES = {"static": "static_size", "partner": "avatar_size"}
-_STEPS_AT_ONCE = 2_000_000
 
 
 def _with_sequels(record: xr.Dataset) -> pd.DataFrame:
     """Body 0's contacts. `stayed` is NaN if the trial ends too soon to tell."""
-    table = contacts(record).query("body == 0")
+    table = contacts(record.isel(body=[0]))
     stop = table["start"] + table["duration"]
     again = table.groupby(["trial", "object"])["start"].shift(-1) - stop < BOUT_GAP
     time_left = float(record.time[-1]) - stop
@@ -34,11 +33,10 @@ def natural_contacts(subject: Subject) -> pd.DataFrame:
     The agent `stayed` if it soon touched the same object again, or if a long contact never `ended`.
     """
     subject.need("touching")
-    size, tables = max(1, _STEPS_AT_ONCE // subject.world.steps), []
-    for first in range(0, len(subject), size):
-        trials = {name: values[first : first + size] for name, values in subject.trials.items()}
-        table = _with_sequels(subject.simulator.run(trials, record="touching").record)
-        tables.append(table.assign(trial=table["trial"] + first))
+    tables = []
+    for record in subject.full_records("touching"):
+        table = _with_sequels(record)
+        tables.append(table.assign(trial=record["trial"].values[table["trial"]]))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -53,6 +51,8 @@ def resize_before_contact(
     """
     if what not in SIZES:
         raise EnactlabError(f"'{what}' can't be resized. {suggest(what, SIZES)}")
+    if number < 0 or (sizes is not None and not (np.asarray(sizes) >= 0).all()):
+        raise EnactlabError("The contact's number and the sizes must be 0 or more.")
     subject.need("touching", SIZES[what])
 
     def firsts(table: pd.DataFrame, count: int) -> pd.DataFrame:
