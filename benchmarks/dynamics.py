@@ -15,9 +15,13 @@ def circuit(weights):
     """Centre-crossing, which gives a circuit its richest dynamics."""
     n = len(weights)
     return CTRNN(
-        weights=weights, biases=-weights.sum(axis=0) / 2, taus=np.ones(n), gains=np.ones(n),
-        input_weights=np.eye(1, n), motor_neurons=[0],
-    )  # fmt: skip
+        weights=weights,
+        biases=-weights.sum(axis=0) / 2,
+        taus=np.ones(n),
+        gains=np.ones(n),
+        input_weights=np.eye(1, n),
+        motor_neurons=[0],
+    )
 
 
 def timed(call, *arguments):
@@ -70,11 +74,7 @@ def main():
     print(f"One neuron's folds: largest error {max(errors):.0e}")
 
     agent = load_agent(Path(__file__).parents[1] / "tests" / "agents" / "standard.json")
-    for call, *arguments in (
-        (dynamics.equilibria,),
-        (dynamics.landscape,),
-        (dynamics.continuation, "input", 0, 10),
-    ):
+    for call, *arguments in ((dynamics.equilibria,), (dynamics.landscape,), (dynamics.continuation, "input", 0, 10)):
         seconds = min(timed(call, agent, *arguments)[1] for _ in range(2))
         print(f"14-neuron agent, {call.__name__}: {seconds:.3f} s")
 

@@ -17,17 +17,8 @@ AGENT = Path(__file__).parents[1] / "tests" / "agents" / "standard.json"
 
 def time_the_command():
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "enactlab",
-            "probe",
-            AGENT,
-            "--study",
-            "discrimination",
-            "--out",
-            f"{folder}/out",
-        ]
+        command = [sys.executable, "-m", "enactlab", "probe", AGENT, "--study", "discrimination"]
+        command += ["--out", f"{folder}/out"]
         for cache in ("cold", "warm"):
             start = time.perf_counter()
             child = subprocess.Popen(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}, stdout=subprocess.DEVNULL)

@@ -7,19 +7,16 @@ import numpy as np
 
 from enactlab.analysis import dynamics, findings, probes
 from enactlab.analysis.playback import double_tv
+from enactlab.analysis.probes import Subject
 from enactlab.analysis.stats import mean_of, share_of
 from enactlab.engine import Intervention, simulate
 from enactlab.studies.base import SeedRun, best_of
 from enactlab.studies.claims.base import Claim, Lab, decided, near, reaches
 from enactlab.studies.probing import subject_of
+from enactlab.worlds.crossing import Crossing
 
 _SEARCH = "The search is CMA-ES with restarts on three neurons, not the microbial GA on four."
-_QUICK = {
-    "search.generations": 2,
-    "search.test_trials": 64,
-    "search.validation_trials": 64,
-    "world.duration": 400,
-}
+_QUICK = {"search.generations": 2, "search.test_trials": 64, "search.validation_trials": 64, "world.duration": 400}
 
 
 def _run(
@@ -49,14 +46,19 @@ def _scores(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
         _SEARCH,
     )
     yield Claim(
-        "No start scores badly", "The worst is 0.60", str(worst), reaches(worst, 0.6, 0.3),
+        "No start scores badly",
+        "The worst is 0.60",
+        str(worst),
+        reaches(worst, 0.6, 0.3),
         "The worst of 10,000 random starts, not of the 600 × 600 grid.",
-    )  # fmt: skip
+    )
     change = mean_of(_metric(runs, "held_out_swapped") - _metric(runs, "held_out"))
     yield Claim(
-        "Exchanging the two inputs leaves the score as it was", "0.87 and 0.87", f"{swapped}; change {change}",
+        "Exchanging the two inputs leaves the score as it was",
+        "0.87 and 0.87",
+        f"{swapped}; change {change}",
         near(change, 0, 0.02, 0.1),
-    )  # fmt: skip
+    )
     mutual = mean_of(_metric(runs, "mutual_crossing_swapped"))
     yield Claim(
         "Mutual crossing still arises with exchanged inputs",
@@ -77,21 +79,38 @@ def _delay(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
 
     own, close, short = (np.array([score(run, delay) for run in runs]) for delay in (25, 24.5, 15))
     yield _of_agents(
-        "Agents bear a slightly shorter delay, but not one below 20", "They can no longer tell partner from object",
-        (own - close < 0.05) & (own - short > 0.1), "lose under 0.05 at delay 24.5 and over 0.1 at 15",
+        "Agents bear a slightly shorter delay, but not one below 20",
+        "They can no longer tell partner from object",
+        (own - close < 0.05) & (own - short > 0.1),
+        "lose under 0.05 at delay 24.5 and over 0.1 at 15",
         f"Score {mean_of(close)} at 24.5, {mean_of(short)} at 15.",
-    )  # fmt: skip
+    )
     _, direct = _run(lab, "no-delay", "crossing", 4, {"world.sensor_delay": 0, "search.generations": 2000})
     scores, worst = _metric(direct, "held_out"), _metric(direct, "worst_start")
     yield Claim(
-        "Robust solutions don't evolve without the delay", "None was found",
+        "Robust solutions don't evolve without the delay",
+        "None was found",
         f"Score {mean_of(scores)}, best {scores.max():.3f}; worst start {mean_of(worst)}, at best {worst.max():.2f}",
         decided(
             "Fails if an agent scores 0.87 with a worst start of 0.5; differs if one scores 0.87 with a lower one.",
-            holds=not (scores >= 0.87).any(), differs=not ((scores >= 0.87) & (worst >= 0.5)).any(),
+            holds=not (scores >= 0.87).any(),
+            differs=not ((scores >= 0.87) & (worst >= 0.5)).any(),
         ),
         f"{_SEARCH} It had 2,000 generations.",
-    )  # fmt: skip
+    )
+
+
+def _swayed(subject: Subject, what: str) -> bool:
+    """Whether resizing before any of the first three contacts changes how often the agent stays."""
+    resized = (probes.resize_before_contact(subject, what, number=number) for number in range(3))
+    return any(findings.resizing(each).verdict != "none" for each in resized)
+
+
+def _lost_to_playback(subject: Subject, jobs: int) -> float:
+    """How much less of its time the agent spends in mutual crossing with a recording."""
+    assert isinstance(subject.world, Crossing)
+    live, playback = double_tv(subject.world, subject.brain, subject.trials, jobs)["mutual"].mean("trial").values
+    return float(live - playback)
 
 
 def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
@@ -103,15 +122,17 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
 
     ratio = mean_of([duration(table, "static") / duration(table, "partner") for table in contacts])
     yield Claim(
-        "Touching the static object lasts about twice as long as touching the partner", "116 against 56 steps",
-        f"Ratio {ratio}", near(ratio, 116 / 56, 0.3, 0.8), "The median of first contacts, not one third contact.",
-    )  # fmt: skip
-    shadow = mean_of(
-        [
-            table.loc[table["object"] == "shadow", "duration"].sum() / max(table["duration"].sum(), 1e-9)
-            for table in contacts
-        ]
+        "Touching the static object lasts about twice as long as touching the partner",
+        "116 against 56 steps",
+        f"Ratio {ratio}",
+        near(ratio, 116 / 56, 0.3, 0.8),
+        "The median of first contacts, not one third contact.",
     )
+
+    def shadow_share(table: Any) -> float:
+        return table.loc[table["object"] == "shadow", "duration"].sum() / max(table["duration"].sum(), 1e-9)
+
+    shadow = mean_of([shadow_share(table) for table in contacts])
     yield Claim(
         "Interaction with the shadow is unstable",
         "It always breaks off",
@@ -123,13 +144,7 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
         ),
     )
     for what, thing in (("static", "the static object"), ("partner", "the avatars")):
-        swayed = [
-            any(
-                findings.resizing(probes.resize_before_contact(s.head(64), what, number=n)).verdict != "none"
-                for n in (0, 1, 2)
-            )
-            for s in subjects
-        ]
+        swayed = [_swayed(subject.head(64), what) for subject in subjects]
         yield _of_agents(
             f"Resizing {thing} just before a contact changes whether the agent stays",
             "Shown for the third contact",
@@ -144,12 +159,7 @@ def _mechanism(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
         "have no threshold that is 95% accurate on other trials",
         f"Findings: {', '.join(verdicts)}.",
     )
-    lost = [
-        -float(
-            double_tv(study.world, s.brain, s.head(32).trials, lab.jobs)["mutual"].mean("trial").diff("condition")[0]
-        )
-        for s in subjects
-    ]
+    lost = [_lost_to_playback(subject.head(32), lab.jobs) for subject in subjects]
     yield _of_agents(
         "The interaction needs a responsive partner",
         "Argued from the dynamics; shown in work that it cites",
@@ -207,13 +217,16 @@ def _shadows(best: SeedRun, lab: Lab) -> Iterator[Claim]:
     _, scratch = _run(lab, "shadow-scratch", "crossing-shadow", 4, {"seeding_generations": 0})
     score, level = mean_of(_metric(scratch, "held_out")), _metric(seeded, "held_out").mean()
     yield Claim(
-        "Shadow-seeking does not evolve well from scratch", "Nowhere near set-up 1", str(score),
+        "Shadow-seeking does not evolve well from scratch",
+        "Nowhere near set-up 1",
+        str(score),
         decided(
             "Holds if the mean is 0.05 below the seeded one; differs if it is below at all.",
-            holds=score.value < level - 0.05, differs=score.value < level,
+            holds=score.value < level - 0.05,
+            differs=score.value < level,
         ),
         "CMA-ES for 600 generations.",
-    )  # fmt: skip
+    )
 
 
 def _pruning(lab: Lab) -> Claim:

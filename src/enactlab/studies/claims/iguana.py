@@ -136,11 +136,9 @@ def _typical(
     """A claim about his one agent. `test` says in words what `passes` asks of each agent's `measure`."""
     values = [measure(agent) for agent in agents]
     flags = [bool(passes(value)) for value in values]
-    spread = (
-        ""
-        if isinstance(values[0], str)
-        else f"; the measure runs from {round(min(values), 2):g} to {round(max(values), 2):g}"
-    )
+    spread = ""
+    if not isinstance(values[0], str):
+        spread = f"; the measure runs from {round(min(values), 2):g} to {round(max(values), 2):g}"
     rule = f"An agent counts if {test}. Holds if at least half do; differs if any does."
     judgement = decided(rule, holds=bool(np.mean(flags) >= 0.5), differs=any(flags))
     return Claim(claim, published, _counted(flags) + spread, judgement, departure)
@@ -288,10 +286,8 @@ def _evolvable(claim: str, published: str, runs: list[SeedRun], departure: str) 
 
 def _variations(lab: Lab) -> Iterator[Claim]:
     _, runs = _evolve(lab, "equal-width", "discrimination-equal-width", 3, {})
-    best, rule = (
-        _scores(runs).max(),
-        f"Holds if the best seed scores from {CHANCE} to {SOLVED}; differs if more.",
-    )
+    best = _scores(runs).max()
+    rule = f"Holds if the best seed scores from {CHANCE} to {SOLVED}; differs if more."
     yield Claim(
         "With equal widths the task can be evolved, but only poorly",
         '"Limited success"; not robust',
