@@ -52,7 +52,7 @@ def add_learning(page: Page, curves: Mapping[str, np.ndarray], last: int) -> Non
             ax.fill_between(stops, low.clip(0), high.clip(max=1), color=colour, alpha=0.2, lw=0)
         ax.set(xlabel="Descents of the shape", xlim=(0, span), ylim=(0, 1.02))
         ax.set_title(f"{'The whole life' if span == descents else 'Early life'}, in windows of {window}", fontsize=10)
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=(1, 2, 5, 10)))
     axes[0, 0].set_ylabel("Share of correct responses")
     axes[0, 0].legend(frameon=False, loc="lower right")
     over = f"{robots} robots" if robots > 1 else "descents"
@@ -143,8 +143,8 @@ def add_stages(page: Page, world: Returning, data: Data) -> None:
 def add_robots(page: Page, world: Returning, lives: Mapping[int, Data], shown: int = 40) -> None:
     """Figure 15."""
     page.heading("Early and late, robot by robot")
-    columns, shown = min(4, len(lives)), min(shown, world.descents)
-    bands = -(-len(lives) // columns)
+    bands, shown = -(-len(lives) // 4), min(shown, world.descents)
+    columns = -(-len(lives) // bands)
     figure, axes = subplots(2 * bands, columns, size=(9.0, 0.6 + 3.4 * bands), sharex=True, sharey=True, squeeze=False)
     for ax in axes.flat:
         ax.set_visible(False)
@@ -154,6 +154,7 @@ def add_robots(page: Page, world: Returning, lives: Mapping[int, Data], shown: i
             for shape in world.shapes:
                 _draw_paths(ax, world, data["paths"][SHAPES.index(shape), part], SHAPE_COLOURS[shape])
             ax.set_title(f"Seed {seed}, {word} {shown}", fontsize=9)
+            ax.tick_params(labelbottom=bool(late))
             ax.set_visible(True)
     _label(figure)
     page.figure("robots", figure, "The first and last descents of each shape. Circles are blue, diamonds red.")
@@ -171,7 +172,7 @@ def add_nodes(page: Page, young: ASMNetwork, old: ASMNetwork, tested: Result) ->
     shares = variances[::-1][:2] / max(variances.sum(), 1e-12)
 
     figure, axes = subplots(1, 3, size=(9.0, 3.5), sharex=True, sharey=True)
-    for ax, title, nodes in ((axes[0], "After up to about 100 descents", early), (axes[1], "At the end", late)):
+    for ax, title, nodes in ((axes[0], "Early in life", early), (axes[1], "At the end", late)):
         points = nodes.position[:, motors:] @ basis
         for chosen, colour in ((nodes.reinforced, GREEN), (~nodes.reinforced, PURPLE)):
             ax.plot(*points[chosen].T, ".", color=colour, ms=2.5, mew=0, rasterized=True)
@@ -187,7 +188,11 @@ def add_nodes(page: Page, young: ASMNetwork, old: ASMNetwork, tested: Result) ->
     key = {"reinforced": GREEN, "inhibited": PURPLE} | {shape: SHAPE_COLOURS[shape] for shape in tested["shape"]}
     handles = [Line2D([], [], color=colour, lw=2, label=label) for label, colour in key.items()]
     figure.legend(handles=handles, loc="outside upper center", ncols=len(key), frameon=False, fontsize=9)
-    page.figure("nodes", figure, f"The nodes of {name}, by their sensor readings. The motor is left out.")
+    caption = (
+        f"The nodes of {name} by their sensor readings, with inhibited ones on top. The motor is left out. "
+        "Early is after about 100 descents, if the life had that many."
+    )
+    page.figure("nodes", figure, caption)
 
 
 def _draw_arrow(ax: Any, start: complex, end: complex, bend: float, colour: str, width: float) -> complex:

@@ -13,14 +13,13 @@ from matplotlib.patches import FancyBboxPatch, Patch, PathPatch
 from matplotlib.path import Path
 
 from enactlab.brains.schemas import SchemaAgent
-from enactlab.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, literal, subplots
+from enactlab.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, literal, subplots
 
-_SEED = "#B8A400"  # not sky blue, whose tint looks like a predictor's
 Place = tuple[int, float]
 """A column and a height."""
 # Each kind's column and colour.
 _KINDS = {
-    "percept": (0, GREY), "drive": (1, PURPLE), "detector": (1, _SEED), "reflex": (3, _SEED),
+    "percept": (0, GREY), "drive": (1, PURPLE), "detector": (1, SKY), "reflex": (3, SKY),
     "predictor": (1, BLUE), "obstacle": (1, ORANGE), "goal": (2, GREEN), "dual": (3, RED), "motor": (4, GREY),
 }  # fmt: skip
 _HALF_WIDTH, _HALF_HEIGHT = 0.33, 0.33
@@ -63,7 +62,8 @@ def _wire(source: Place, target: Place, boxes: Sequence[int]) -> Path:
 
 def _paint(kind: str) -> dict[str, Any]:
     colour = _KINDS[kind][1]
-    return {"facecolor": 0.8 + 0.2 * np.array(to_rgba(colour)), "edgecolor": colour}
+    tint = 0.0 if colour == SKY else 0.2  # tinted, it would look like a predictor
+    return {"facecolor": 1 - tint + tint * np.array(to_rgba(colour)), "edgecolor": colour}
 
 
 def graph_figure(agent: SchemaAgent, new_from: float = np.inf) -> Figure:

@@ -56,9 +56,8 @@ class Planner:
         for obstacle in graph.of(Obstacle):
             ports = network.ports(obstacle)
             exits = [a for a in self.aims if a.goal.side and obstacle.name in graph.support.get(a.goal.name, ())]
-            self.barriers.append(
-                Barrier(obstacle, network.index[obstacle.name], *ports["gate"], *ports["cause"], exits)
-            )
+            me, gate, motor = network.index[obstacle.name], ports["gate"][0], ports["cause"][0]
+            self.barriers.append(Barrier(obstacle, me, gate, motor, exits))
         self._options = [aim.me for barrier in self.barriers for aim in barrier.exits]
 
     def pursued(self, state: State) -> list[Aim]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from enactlab.analysis.stats import Estimate, mean_of, share_of
-from enactlab.brains.asm import ASMNetwork
+from enactlab.brains.asm import ASMNetwork, Nodes
 from enactlab.engine import simulate
 from enactlab.report.habits import agreement
 from enactlab.studies.base import SeedRun
@@ -145,21 +145,31 @@ def _movements(lives: _Lives) -> Iterator[Claim]:
     )  # fmt: skip
 
 
+def _share_where_inhibited(young: Nodes, nodes: Nodes) -> float:
+    """The share of `nodes` whose ten nearest in the young map, by sensor readings, were mostly inhibited."""
+    _, nearest = KDTree(young.position[:, 1:]).query(nodes.position[::10, 1:], 10)
+    return float(((~young.reinforced)[nearest].mean(axis=1) > 0.5).mean())
+
+
+def _rays_swept(study: Habits, robot: ASMNetwork, seed: int) -> float:
+    """How many rays gain or lose the object above height 30, in the median descent."""
+    tested = simulate(*study.rig(robot), 20, seed=seed, record=["sensors", "object_y"], every=10, jobs=1).record
+    seen = (tested["sensors"] > 0).where(tested["object_y"] > 30).isel(body=0)
+    changed = (seen.diff("time") != 0).where(seen.notnull()).isel(time=slice(1, None)).fillna(0)
+    return float(changed.any("time").sum("sensor").median())
+
+
 def _examine(study: Habits, run: SeedRun) -> tuple[float, ...]:
+    """What `_maps` needs to know of one robot."""
     old, young = run.agent, study.young(run.seed)
     assert isinstance(old, ASMNetwork) and old.memory and young.memory
     before, after = young.memory.nodes(), old.memory.nodes()
-    # Where the young map's nodes were mostly inhibited, how much of each map lies?
-    tree, bad = KDTree(before[0].position[:, 1:]), ~before[0].reinforced
-    shares = [(bad[tree.query(own[0].position[::10, 1:], 10)[1]].mean(axis=1) > 0.5).mean() for own in (before, after)]
-    scores = [
+    emptied = _share_where_inhibited(before[0], before[0]) - _share_where_inhibited(before[0], after[0])
+    first_grown, rest_grown = (
         simulate(*study.rig(old.with_nodes(mixed)), 100, seed=run.seed, jobs=1)["score"].mean()
         for mixed in ([after[0], *before[1:]], [before[0], *after[1:]])
-    ]
-    tested = simulate(*study.rig(old), 20, seed=run.seed, record=["sensors", "object_y"], every=10, jobs=1).record
-    seen = (tested["sensors"] > 0).where(tested["object_y"] > 30).isel(body=0)
-    swept = (seen.diff("time") != 0).where(seen.notnull()).isel(time=slice(1, None)).fillna(0).any("time").sum("sensor")
-    return after[0].reinforced.mean(), shares[0] - shares[1], scores[0] - scores[1], float(swept.median())
+    )
+    return after[0].reinforced.mean(), emptied, first_grown - rest_grown, _rays_swept(study, old, run.seed)
 
 
 def _maps(lives: _Lives) -> Iterator[Claim]:
