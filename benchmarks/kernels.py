@@ -1,6 +1,7 @@
-"""The two main jobs against JAX and scalar C++, on one core: python benchmarks/kernels.py [falling] [crossing]
+"""The two main jobs against JAX and C++, on one core: python benchmarks/kernels.py [falling] [crossing]
 
-Needs g++ and the `bench` extra. All sides run in turn, several times, and each keeps its best CPU time.
+Needs g++ and the `bench` extra; the vector peer also needs AVX-512. All sides run in turn, several times, and each
+keeps its best CPU time.
 """
 
 import ctypes
@@ -27,6 +28,7 @@ from enactlab.studies.base import Context  # noqa: E402
 
 ROUNDS = 7
 BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
+CPP_FLAGS = ("-O3", "-march=native", "-fno-math-errno", "-shared", "-fPIC")
 
 
 def f32(values):
@@ -39,12 +41,11 @@ def seconds(call, clock=time.process_time):
     return clock() - start
 
 
-def scalar_cpp(name, *arguments):
-    """A call of the C++ peer, whose last argument is its output."""
+def in_cpp(file, name, arguments, *flags):
+    """A call of a C++ peer, whose last argument is its output."""
     with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(__file__).parent / "peers" / "scalar.cpp", f"{folder}/scalar.so"
-        flags = ["-O3", "-march=native", "-fno-math-errno", "-shared", "-fPIC"]
-        subprocess.run(["g++", *flags, source, "-o", library], check=True)
+        source, library = Path(__file__).parent / "peers" / file, f"{folder}/peer.so"
+        subprocess.run(["g++", *CPP_FLAGS, *flags, source, "-o", library], check=True)
         function = ctypes.CDLL(library)[name]
 
     def call():
@@ -52,6 +53,15 @@ def scalar_cpp(name, *arguments):
         return arguments[-1]
 
     return call
+
+
+def cpp_peers(name, *arguments):
+    """The scalar peer and, where it can run, the fastest build of the hand-written vector one."""
+    peers = {"scalar C++": in_cpp("scalar.cpp", name, arguments)}
+    if "avx512dq" in Path("/proc/cpuinfo").read_text():
+        builds = [in_cpp("vector.cpp", name, arguments, f"-DBLOCKS={blocks}") for blocks in (1, 2, 4)]
+        peers["AVX-512 C++"] = min(builds, key=lambda call: min(seconds(call) for _ in range(9)))
+    return peers
 
 
 def best_jax(function, parameters, columns):
@@ -88,7 +98,8 @@ def compare(study, agent, trials, outcome, cpp, jax):
     label, batch, jax_call = jax
     evaluate = partial(enactlab.evaluate, agent, study, trials)
     ours = evaluate()[outcome].to_numpy()
-    for name, theirs in (("C++", cpp()), ("JAX", jax_call())):
+    for name, call in (cpp | {"JAX": jax_call}).items():
+        theirs = call()
         print(f"  {name} differs from ours by {np.median(np.abs(theirs - ours[: len(theirs)])):.1e} at the median")
 
     repeats = max(1, 4096 // batch)
@@ -96,14 +107,13 @@ def compare(study, agent, trials, outcome, cpp, jax):
         "enactlab evaluate": (count * steps, partial(evaluate, jobs=1)),
         "enactlab search": (searched, search),
         label: (repeats * batch * steps, lambda: [jax_call() for _ in range(repeats)]),
-        "scalar C++": (len(cpp()) * steps, cpp),
-    }
+    } | {name: (len(call()) * steps, call) for name, call in cpp.items()}
     rates = dict.fromkeys(sides, 0.0)
     for _ in range(ROUNDS):
         for name, (work, call) in sides.items():
             rates[name] = max(rates[name], work / seconds(call))
     for name, rate in rates.items():
-        ratios = f"{rate / rates[label]:6.2f}× JAX {rate / rates['scalar C++']:6.1f}× C++"
+        ratios = " ".join(f"{rate / rates[peer]:6.2f}× {peer.partition(',')[0]}" for peer in (label, *cpp))
         print(f"  {name:<40}{rate / 1e6:7.1f} M steps/s {ratios}")
 
     for thread in Path("/proc/self/task").iterdir():
@@ -121,9 +131,11 @@ def sample(study, count):
 def falling():
     study = enactlab.load_study("discrimination")
     agent, trials = sample(study, 100_000)
+    trials["shape"][:4096].sort()  # the peers' share, which the vector one wants in batches of one shape
+    trials["width"] = study.world.usual_width(trials["shape"])
     neurons, weights = [agent.taus, agent.biases, agent.gains], np.array(agent.weights)
     columns = [trials["shape"] == "diamond", trials["offset"], trials["width"]]
-    cpp = scalar_cpp("falling", *map(f32, [*neurons, weights]), 4096, *map(f32, columns), np.empty(4096, "f4"))
+    cpp = cpp_peers("falling", *map(f32, [*neurons, weights]), 4096, *map(f32, columns), np.empty(4096, "f4"))
     jax = best_jax(in_jax.falling, [*neurons, weights[:12, 7:12], weights[7:12, 12:]], columns)
     compare(study, agent, trials, "separation", cpp, jax)
 
@@ -133,7 +145,7 @@ def crossing():
     agent, trials = sample(study, 8192)
     parameters = [f32(p) for p in (agent.taus, agent.biases, agent.weights, agent.input_weights[0])]
     columns, steps = list(map(f32, trials.values())), study.world.steps
-    cpp = scalar_cpp("crossing", *parameters, 256, steps, *columns, np.empty(256, "f4"))
+    cpp = cpp_peers("crossing", *parameters, 256, steps, *columns, np.empty(256, "f4"))
     jax = best_jax(partial(in_jax.crossing, steps=steps), [p[..., None] for p in parameters], columns)
     compare(study, agent, trials, "score", cpp, jax)
 
