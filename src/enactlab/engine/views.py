@@ -106,13 +106,18 @@ def _cell(builder: Any, view: Any, index: Any) -> Any:
     return builder.gep(builder.extract_value(view, 0), [index], inbounds=True)
 
 
+def _first_lane(builder: Any, cell: Any) -> Any:
+    number = cell.type.pointee
+    return builder.bitcast(cell, getattr(number, "element", number).as_pointer())
+
+
 def _load(builder: Any, cell: Any, shared: bool, spread: int = 0) -> Any:
     """A cell's value. A shared one is read from one lane; `spread` varies which, to use all of the cache's sets."""
     if not shared:
         return builder.load(cell)
     lanes = cell.type.pointee
-    first = builder.bitcast(cell, lanes.element.as_pointer())
-    return splat(builder, builder.load(builder.gep(first, [_INDEX(16 * spread % lanes.count)])), lanes.count)
+    lane = builder.gep(_first_lane(builder, cell), [_INDEX(16 * spread % lanes.count)])
+    return splat(builder, builder.load(lane), lanes.count)
 
 
 def _pack(builder: Any, cells: Any, length: Any) -> Any:
@@ -121,9 +126,7 @@ def _pack(builder: Any, cells: Any, length: Any) -> Any:
 
 def _integer(builder: Any, cell: Any) -> Any:
     """A whole number that is the same in every lane."""
-    number = cell.type.pointee
-    first = builder.bitcast(cell, getattr(number, "element", number).as_pointer())
-    return builder.fptosi(builder.load(first), _INDEX)
+    return builder.fptosi(builder.load(_first_lane(builder, cell)), _INDEX)
 
 
 def _read(context: Any, builder: Any, parent: _View, view: Any, field: Field) -> Any:
@@ -138,7 +141,7 @@ def _read(context: Any, builder: Any, parent: _View, view: Any, field: Field) ->
         case "step":
             return header(0)
         case "time":
-            return builder.fmul(builder.load(cell), builder.load(_cell(builder, view, 1)))
+            return builder.fmul(_load(builder, cell, parent.width > 1), builder.load(_cell(builder, view, 1)))
         case "tuple":
             items = [_read(context, builder, parent, view, item) for item in field.detail]
             return context.make_tuple(builder, result, items)
@@ -176,7 +179,11 @@ def _setattr(context: Any, builder: Any, sig: Any, values: Any, name: str) -> No
     field = dict(record.detail)[name]
     if field.kind not in ("number", "step"):
         raise numba.TypingError(f"s.{name} can't be assigned as a whole")
-    builder.store(context.cast(builder, values[1], given, record.number), _cell(builder, values[0], field.offset))
+    cell = _cell(builder, values[0], field.offset)
+    if field.kind == "step" and record.width > 1:  # the first lane speaks for all
+        builder.store(context.cast(builder, values[1], given, types.float32), _first_lane(builder, cell))
+    else:
+        builder.store(context.cast(builder, values[1], given, record.number), cell)
 
 
 def _length(context: Any, builder: Any, sig: Any, view: Any) -> Any:
@@ -309,6 +316,9 @@ def attacher(root: Field, width: int, shared: bool) -> Any:
     @intrinsic
     def attach(typing_context: Any, memory: Any) -> Any:
         def emit(context: Any, builder: Any, sig: Any, values: Any) -> Any:
+            # Or spilled vectors would straddle cache lines. llvmlite writes it only beside a named attribute.
+            builder.function.attributes.alignstack = 64
+            builder.function.attributes.add("nounwind")
             data = context.make_array(memory)(context, builder, values[0]).data
             return _pack(builder, builder.bitcast(data, context.get_value_type(record.number).as_pointer()), _INDEX(0))
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from enactlab.engine import Columns, Number, Vector, View, World, fma, maximum, minimum, sigmoid, where
+from enactlab.engine import Columns, Number, Vector, View, World, anywhere, fma, maximum, minimum, sigmoid, where
 
 OBJECTS = ("nothing", "static", "shadow", "partner")
 """What the values of `touching` stand for."""
@@ -21,16 +21,18 @@ def _apart(s: View, gap: Number) -> Number:
     return abs(fma(-s.length, np.rint(gap * s._turns), gap))
 
 
-def _feel(s: View, body: int, gap: Number, static: Number) -> tuple[Number, Number]:
+def _feel(s: View, body: int, gap: Number, static: Number, to_partner: Number) -> tuple[Number, Number]:
     """Set what `body` touches, and return how far it is from the shadow and from its static object."""
     to_shadow, to_static = _apart(s, gap - s.shadow_offset), _apart(s, s.position[body] - static)
     other = where(to_shadow < s._shadow_reach, 2.0, where(to_static < s._static_reach, 1.0, 0.0))
-    s.touching[body] = where(_apart(s, gap) < s.avatar_size, 3.0, other)
+    s.touching[body] = where(to_partner < s.avatar_size, 3.0, other)
     return to_shadow, to_static
 
 
 def _deliver(s: View, sensors: Vector, up: Number, down: Number) -> None:
-    sensors[0], sensors[1] = where(s.swapped != 0.0, down, up), where(s.swapped != 0.0, up, down)
+    if anywhere(s.swapped):
+        up, down = where(s.swapped != 0.0, down, up), where(s.swapped != 0.0, up, down)
+    sensors[0], sensors[1] = up, down
 
 
 def _counted(s: View, distance: Number) -> Number:
@@ -40,8 +42,9 @@ def _counted(s: View, distance: Number) -> Number:
 def _move(s: View, motors: Vector) -> None:
     up = fma(s._stride, motors[0] - motors[1], s.position[0])
     down = fma(s._stride, motors[3] - motors[2], s.position[1])
-    s.position[0] = fma(-s.length, np.floor(up * s._turns), up)
-    s.position[1] = fma(-s.length, np.floor(down * s._turns), down)
+    if anywhere((minimum(up, down) < 0.0) | (maximum(up, down) * s._turns >= 1.0)):  # most steps need no wrap
+        up, down = fma(-s.length, np.floor(up * s._turns), up), fma(-s.length, np.floor(down * s._turns), down)
+    s.position[0], s.position[1] = up, down
 
 
 class Crossing(World):
@@ -113,8 +116,9 @@ class Crossing(World):
     @staticmethod
     def sense(s: View, sensors: Vector) -> None:
         gap = s.position[0] - s.position[1]
-        _feel(s, 0, gap, s.static_up)
-        _feel(s, 1, -gap, s.static_down)
+        to_partner = _apart(s, gap)
+        _feel(s, 0, gap, s.static_up, to_partner)
+        _feel(s, 1, -gap, s.static_down, to_partner)
         _deliver(s, sensors, minimum(s.touching[0], 1.0), minimum(s.touching[1], 1.0))
 
     @staticmethod
@@ -173,10 +177,10 @@ class ShadowSeeking(Crossing):
         return finals | {"score": (up + down) / 2, "score_up": up, "score_down": down}
 
 
-def _smooth(s: View, body: int, gap: Number, static: Number) -> Number:
-    to_shadow, to_static = _feel(s, body, gap, static)
+def _smooth(s: View, body: int, gap: Number, static: Number, to_partner: Number) -> Number:
+    to_shadow, to_static = _feel(s, body, gap, static, to_partner)
     nearest = minimum(where(s.has_shadow != 0.0, to_shadow, np.inf), where(s.has_static != 0.0, to_static, np.inf))
-    return sigmoid(s.steepness * (s.half_distance - minimum(_apart(s, gap), nearest)))
+    return sigmoid(s.steepness * (s.half_distance - minimum(to_partner, nearest)))
 
 
 class SmoothCrossing(Crossing):
@@ -203,7 +207,9 @@ class SmoothCrossing(Crossing):
     @staticmethod
     def sense(s: View, sensors: Vector) -> None:
         gap = s.position[0] - s.position[1]
-        _deliver(s, sensors, _smooth(s, 0, gap, s.static_up), _smooth(s, 1, -gap, s.static_down))
+        to_partner = _apart(s, gap)
+        up, down = _smooth(s, 0, gap, s.static_up, to_partner), _smooth(s, 1, -gap, s.static_down, to_partner)
+        _deliver(s, sensors, up, down)
 
     def _in_conditions(self, starts: Columns) -> Columns:
         """Trials take turns: static objects only, shadows only, both."""
