@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from enactlab._version import __version__
@@ -59,8 +60,11 @@ class Page:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Show a figure, and save it as `figures/NAME.svg` and `.pdf`."""
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # laying out is half of the cost of saving: do it once
+        # Lay out once. While a figure has any engine, even "none", each save draws it twice.
+        if (engine := figure.get_layout_engine()) is not None:
+            engine.execute(figure)
+        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
         for suffix in ("svg", "pdf"):
             buffer = io.BytesIO()
             figure.savefig(buffer, format=suffix, dpi=150)
