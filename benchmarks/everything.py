@@ -1,20 +1,25 @@
 """Time every command and public function: python benchmarks/everything.py [WORD ...]
 
 Each job runs in a new process three times: small with an empty compile cache, small again, and at ten times
-the size. A WORD picks the jobs whose name holds it. A function is called twice in its process, and the last
-column is the second call alone. The other public functions are what the commands of the same name call.
+the size. A WORD picks the jobs whose name holds it. sampled.py splits a command's time by the kind of work. A function
+is called twice in its process. The other public functions are what the commands of the same name call.
 """
 
+import json
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from multiprocessing import Process
 from pathlib import Path
+from typing import NamedTuple
 
-AGENTS = Path(__file__).resolve().parents[1] / "tests" / "agents"
+START_UP = 1.5  # seconds that a command may take before its work counts
+HERE = Path(__file__).resolve().parent
+AGENTS = HERE.parent / "tests" / "agents"
 AGENT, CROSSER = AGENTS / "standard.json", AGENTS / "crossing.json"
 SEARCH = "--set search.target=none --set search.generations"
 
@@ -40,8 +45,11 @@ COMMANDS = {
     "replay": f"replay {AGENT} --study discrimination --out {{out}}.gif",
     "probe": f"probe {AGENT} --study discrimination --out {{out}}",
     "dynamics": f"dynamics {CROSSER} --out {{out}}",
+    "dynamics, no report": f"dynamics {AGENT} --json",
     "motion, 20 points, 5,000 frames": "motion tracks{n}.csv --out {out}",
     "causality, 7 series, 5,000 rows": "causality series{n}.csv --measure granger --lag 5",
+    "causality, binned": "causality series{n}.csv --measure te-binned --lag 1",
+    "causality, KSG, 100 rows": "causality series1.csv --measure te-ksg --lag 1 --rows 0:{n}00",
     "reproduce --quick": "reproduce crossing --quick --out {out}",
 }
 FUNCTIONS = {
@@ -90,8 +98,22 @@ def make_inputs():
     measure(["-m", "enactlab", *shlex.split(f"run discrimination --out finished {SEARCH}=25")], "setup")
 
 
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    shares: Counter
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+    def over(self, *kinds):
+        """The time past start-up, as a multiple of what these kinds of work took."""
+        return max(0.0, self.seconds - START_UP) / max(sum(self.shares[kind] for kind in kinds), 0.01)
+
+
 def measure(arguments, cache):
-    """Wall seconds and peak megabytes."""
+    """Run Python in a new process."""
+    Path("shares.json").write_text("{}")
     start = time.perf_counter()
     environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(cache).resolve())}
     with Path("errors").open("w") as errors:
@@ -101,29 +123,47 @@ def measure(arguments, cache):
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(Path("errors").read_text())
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return Cost(
+        time.perf_counter() - start, usage.ru_maxrss / 1024, Counter(json.loads(Path("shares.json").read_text()))
+    )
+
+
+def costs(number, job, arguments_for):
+    """Cold, warm, and if the job has a size, warm at ten times that."""
+    sizes = (1, 1, 10) if "{n}" in job else (1, 1)
+    texts = [job.format(n=n, out=f"out{number}-{turn}") for turn, n in enumerate(sizes)]
+    return [measure(arguments_for(text), f"cache{number}") for text in texts]
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
 
 
 def main(words):
     maker = Process(target=make_inputs)  # a child's peak memory starts at its parent's, so keep this one small
     maker.start()
     maker.join()
-    print("| Job | Cold | Warm | Ten times the size | One such call alone |\n|---|---|---|---|---|")
-    for number, (name, job) in enumerate((COMMANDS | FUNCTIONS).items()):
-        if words and not any(word in name for word in words):
-            continue
-        cells = []
-        for turn, n in enumerate((1, 1, 10) if "{n}" in job else (1, 1)):
-            text = job.format(n=n, out=f"out{number}-{turn}")
-            as_function = ["-c", TWICE.format(agent=str(AGENT), call=text)]
-            cells.append(
-                measure(
-                    ["-m", "enactlab", *shlex.split(text)] if name in COMMANDS else as_function,
-                    f"cache{number}",
-                )
-            )
-        again = "" if name in COMMANDS else f"{float(Path('again').read_text()):.3f} s"
-        print(f"| {' | '.join([name, *cells, *[''] * (3 - len(cells)), again])} |", flush=True)
+
+    def chosen(jobs):
+        return [(name, job) for name, job in jobs.items() if not words or any(word in name for word in words)]
+
+    header("Command", "Cold", "Warm", "Ten times the size", "Computation", "Figures", "Ratio", "Without figures")
+    for number, (name, job) in enumerate(chosen(COMMANDS)):
+        cold, *warm = costs(number, job, lambda text: [HERE / "sampled.py", *shlex.split(text)])
+        shares = (" / ".join(f"{cost.shares[kind]:.1f}" for cost in warm) for kind in ("computation", "figures"))
+        ratios = (max(cost.over(*kinds) for cost in warm) for kinds in (("computation", "figures"), ("computation",)))
+        row(name, cold, warm[0], warm[1] if warm[1:] else "", *shares, *(f"{ratio:.1f}" for ratio in ratios))
+
+    header("Function", "Cold", "Warm", "Ten times the size", "Second call alone")
+    for number, (name, job) in enumerate(chosen(FUNCTIONS), len(COMMANDS)):
+        cold, *warm = costs(number, job, lambda text: ["-c", TWICE.format(agent=str(AGENT), call=text)])
+        row(name, cold, warm[0], warm[1] if warm[1:] else "", f"{float(Path('again').read_text()):.3f} s")
 
 
 if __name__ == "__main__":
