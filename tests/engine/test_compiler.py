@@ -43,6 +43,9 @@ def test_the_cache_hits_in_a_new_process_and_follows_edits_in_other_files(tmp_pa
     first = "STEP = 1\ndef increment():\n    return STEP"
     assert [total for total, _ in run(first, processes=2)] == ["10.0", "10.0"]  # two at once share one cache
     assert run(first) == [["10.0", "1"]]
+    for file in tmp_path.glob("cache/*/*.nb[ci]"):
+        os.truncate(file, 100)
+    assert run(first) == [["10.0", "0"]]  # a damaged cache is made anew
     assert run(first.replace("STEP = 1", "STEP = 2")) == [["20.0", "0"]]
     assert run(first + " * 3") == [["30.0", "0"]]
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -133,7 +134,11 @@ def kernel(run_batch: Callable[..., None], root: Field, width: int, shared: bool
 
 def _compile(compiled: Any, signature: tuple[Any, ...]) -> None:
     try:
-        compiled.compile(signature)
+        try:
+            compiled.compile(signature)
+        except (UnpicklingError, EOFError):  # Numba's cache file was cut short, as by a power cut
+            compiled.recompile()  # which empties it
+            compiled.compile(signature)
     except OSError:
         if not compiled.signatures:  # else only saving to the cache failed, as on a full disk
             raise
