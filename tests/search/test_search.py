@@ -148,7 +148,9 @@ def test_pruning_drops_a_neuron_that_is_only_a_bias():
     )  # fmt: skip
     study = el.load_study("crossing", {"brain.neurons": 4})
     world, encoding = study.world, study.encoding()
-    smaller, agent = prune(Objective(world, encoding), encoding.encode(padded), 64, 0.02)
+    said = []
+    smaller, agent = prune(Objective(world, encoding), encoding.encode(padded), 64, 0.02, said.append)
+    assert len(set(said)) > 1  # it reports progress, which is where Ctrl-C takes effect
     assert agent.size <= 3
     assert smaller.size < encoding.size - 9
     assert el.simulate(world, agent, 512, seed=9)["score"].mean() > 0.8

@@ -1,6 +1,6 @@
 """Dropping the connections and neurons of a CTRNN that don't matter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from enactlab.settings import Settings
 
 Values = dict[str, np.ndarray]
 _LINKS = ("weights", "input_weights")
+_AT_ONCE = 64  # candidates in a batch: few enough to bound memory, and to let Ctrl-C through
 
 
 class Pruning(Settings):
@@ -70,7 +71,10 @@ def _what_is_left(encoding: Encoding, values: Values) -> tuple[Encoding, CTRNN]:
     return Encoding(agent, [block.only(items.get(block.name, kept) != 0) for block in encoding.blocks]), agent
 
 
-def prune(objective: Objective, genome: np.ndarray, trials: Any, tolerance: float) -> tuple[Encoding, CTRNN]:
+def prune(
+    objective: Objective, genome: np.ndarray, trials: Any, tolerance: float,
+    progress: Callable[[str], None] = lambda text: None,
+) -> tuple[Encoding, CTRNN]:  # fmt: skip
     """Make the cheapest cut for each connection lost, again and again, while the score stays within `tolerance`."""
     encoding, simulator = objective.encoding, objective.simulator
 
@@ -79,7 +83,12 @@ def prune(objective: Objective, genome: np.ndarray, trials: Any, tolerance: floa
         return simulator.run(trials, genomes=stacked, **more)
 
     def scores(options: list[Values]) -> np.ndarray:
-        return scores_of(run(options), objective.score).reshape(len(options), -1).mean(axis=1)
+        means = []
+        for first in range(0, len(options), _AT_ONCE):
+            progress(f"pruning, {links(values)} connections left")
+            some = options[first : first + _AT_ONCE]
+            means.append(scores_of(run(some), objective.score).reshape(len(some), -1).mean(axis=1))
+        return np.concatenate(means)
 
     def links(option: Values) -> int:
         return sum(int(np.count_nonzero(option.get(name, 0))) for name in _LINKS)

@@ -1,6 +1,7 @@
 """What all studies that evolve an agent share."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
@@ -110,8 +111,9 @@ class Evolved(Study):
             world = self.validation_world()
             trials = world.draw(generator(context.seed, Draw.VALIDATION), self.search.validation_trials)
             objective = Objective(world, first.encoding, self.score, context.jobs)
+            progress = partial(context.progress, 1 - self.prune.generations / max(1, self.planned_generations()))
             encoding, agent = prune(
-                objective, first.champions[0], trials or self.search.validation_trials, self.prune.tolerance
+                objective, first.champions[0], trials or self.search.validation_trials, self.prune.tolerance, progress
             )
             search = self.search.replace(generations=self.prune.generations, stages=())
             yield self.model_copy(update={"search": search}).evolution(context, encoding, agent, phase + 1)
