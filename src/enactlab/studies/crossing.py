@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, PositiveFloat
 from enactlab.engine import Result, simulate
 from enactlab.search.circuit import Circuit
 from enactlab.search.evolution import Evolution
+from enactlab.search.objective import scores_of
 from enactlab.search.options import Search
 from enactlab.studies.base import Context, SeedRun
 from enactlab.studies.evolved import Evolved
@@ -67,9 +68,8 @@ class FindingEachOther(Evolved):
             record = simulate(world, run.brain, few, record=["touching"], jobs=jobs).record
             run.metrics[f"mutual_crossing{suffix}"] = float(mutual_share(record).mean())
             if suffix:
-                run.metrics[f"held_out{suffix}"] = float(
-                    simulate(world, run.brain, test.trials, jobs=jobs)["score"].mean()
-                )
+                scores = scores_of(simulate(world, run.brain, test.trials, jobs=jobs), self.score)
+                run.metrics[f"held_out{suffix}"] = float(scores.mean())
 
     def show_behaviour(self, page: "Page", run: SeedRun, jobs: int) -> None:
         from enactlab.studies.crossing_report import add_behaviour
