@@ -4,6 +4,7 @@ import pytest
 
 import enactlab as el
 from enactlab.analysis.stats import Estimate
+from enactlab.runs.ledger import PAPERS
 from enactlab.studies.claims.base import near, reaches
 
 
@@ -17,6 +18,15 @@ def test_the_ledger_keeps_to_its_format_and_carries_on(tmp_path):
     (tmp_path / "crossing" / "claims.json").unlink()
     assert el.resume(tmp_path, progress=False).claims == first.claims
     assert (tmp_path / "crossing/set-up-1/seed-5000/agent.json").stat().st_mtime_ns == written
+
+
+def test_resume_carries_on_with_the_papers_that_were_asked_for_last(tmp_path):
+    for paper in PAPERS:  # all are done, so nothing runs
+        (tmp_path / paper).mkdir()
+        (tmp_path / paper / "claims.json").write_text('{"claims": []}')
+    (tmp_path / "ledger.json").write_text('{"format": 1, "quick": true, "paper": "schemas"}')
+    el.reproduce(None, tmp_path, quick=True, progress=False)
+    assert json.loads((tmp_path / "ledger.json").read_text())["paper"] is None
 
 
 @pytest.mark.parametrize(

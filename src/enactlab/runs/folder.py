@@ -57,6 +57,13 @@ def read_json(path: Path, *keys: str) -> dict[str, Any]:
     return document
 
 
+def read_plan(path: Path, *keys: str) -> dict[str, Any]:
+    """The file that says what a run, sweep or ledger is to do."""
+    if (found := read_json(path, "format")["format"]) != FORMAT:
+        raise EnactlabError(f"{path.parent} has format {found}, but this enactlab reads format {FORMAT}.")
+    return read_json(path, *keys)
+
+
 class Archive(Mapping[str, np.ndarray]):
     """The arrays of a `.npz` file, each read when it is asked for, so that many seeds take little memory."""
 
@@ -119,9 +126,7 @@ class Run:
         self.folder, self.own = Path(folder), own
         if not (self.folder / "run.json").is_file():
             raise EnactlabError(f"{folder} is not a run folder: it has no run.json.")
-        plan = read_json(self.folder / "run.json", "format", "seeds", "settings", "versions", "headline")
-        if plan["format"] != FORMAT:
-            raise EnactlabError(f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}.")
+        plan = read_plan(self.folder / "run.json", "seeds", "settings", "versions", "headline")
         self.settings: dict[str, Any] = plan["settings"]
         self.versions: dict[str, str] = plan["versions"]
         self.headline: list[str] = plan["headline"]

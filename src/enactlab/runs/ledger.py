@@ -12,7 +12,7 @@ from enactlab.engine.result import versions
 from enactlab.engine.threads import cores
 from enactlab.errors import EnactlabError, suggest
 from enactlab.formats.atomic import to_json, write_atomic
-from enactlab.runs.folder import FORMAT, locked, read_json, require_empty
+from enactlab.runs.folder import FORMAT, locked, read_json, read_plan, require_empty
 from enactlab.runs.run import resume_run, run
 from enactlab.studies.base import SeedRun, Study
 from enactlab.studies.load import load_study
@@ -125,10 +125,11 @@ def reproduce(
     if not (marker := folder / "ledger.json").exists():
         require_empty(folder)
     with locked(folder):
-        if not marker.exists():
-            write_atomic(marker, to_json({"format": FORMAT, "quick": quick, "paper": paper, "versions": versions()}))
-        if read_json(marker, "quick")["quick"] != quick:
+        plan = read_plan(marker, "quick") if marker.exists() else {"format": FORMAT, "quick": quick}
+        if plan["quick"] != quick:
             raise EnactlabError(f"{folder} was started {'without' if quick else 'with'} --quick. Choose a new folder.")
+        # `resume` carries on with the paper that was asked for last.
+        write_atomic(marker, to_json({"versions": versions()} | plan | {"paper": paper}))
         # Papers that an earlier call finished here stay in the ledger.
         chosen = [name for name in PAPERS if paper in (None, name) or (folder / name / "claims.json").exists()]
         claims = [claim for name in chosen for claim in _judge(name, _Lab(folder / name, cores(jobs), quick, progress))]

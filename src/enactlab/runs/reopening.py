@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from enactlab.runs.folder import Run, read_json
+from enactlab.runs.folder import Run, read_plan
 from enactlab.runs.ledger import reproduce
 from enactlab.runs.run import resume_run
 from enactlab.runs.sweeps import Sweep, resume_sweep
@@ -26,7 +26,7 @@ def resume(
     were defined in a notebook or script.
     """
     if (marker := Path(folder, "ledger.json")).exists():
-        plan = read_json(marker, "paper", "quick")
+        plan = read_plan(marker, "paper", "quick")
         return reproduce(plan["paper"], folder, jobs=jobs, quick=plan["quick"], progress=progress)
     finish = resume_sweep if Path(folder, "sweep.json").exists() else resume_run
     return finish(folder, study=study, jobs=jobs, executor=executor, progress=progress)

@@ -96,13 +96,24 @@ def run(
         return _complete(loaded, Run(folder), jobs, executor, progress, report)
 
 
+def _first_change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    """The dotted key of a stored setting that has changed. Settings that a later release added don't count."""
+    for key, value in old.items():
+        if isinstance(value, Mapping) and isinstance(new.get(key), Mapping):
+            if inner := _first_change(value, new[key]):
+                return f"{key}.{inner}"
+        elif key not in new or new[key] != value:
+            return key
+    return None
+
+
 def study_of(stored: Run, given: StudySource | None = None) -> Study:
     """The study that a run was started with. If it has a user's code, this runs the folder's copy."""
     if given is None:
         stored.unpack_code()
         study = from_settings(stored.settings, stored.folder)
-    elif settings_of(study := load_study(given)) != stored.settings:
-        raise EnactlabError(f"The study differs from the one that {stored.folder} was started with.")
+    elif key := _first_change(stored.settings, settings_of(study := load_study(given))):
+        raise EnactlabError(f"The study differs in {key} from the one that {stored.folder} was started with.")
     if changed := [f"{k} {old} → {new}" for k, new in versions().items() if (old := stored.versions.get(k)) != new]:
         warnings.warn(f"Versions have changed ({', '.join(changed)}), so results may differ a little.", stacklevel=1)
     return study

@@ -12,7 +12,7 @@ import numpy as np
 
 from enactlab.errors import EnactlabError
 from enactlab.formats.atomic import to_json, write_atomic
-from enactlab.runs.folder import FORMAT, Run, locked, read_json, require_empty
+from enactlab.runs.folder import FORMAT, Run, locked, read_plan, require_empty
 from enactlab.runs.run import MAX_SEEDS, plan_of, seed_range, study_of, tasks_of
 from enactlab.runs.schedule import run_tasks
 from enactlab.settings import parse_overrides, parse_value
@@ -46,9 +46,7 @@ class Sweep:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        plan = read_json(self.folder / "sweep.json", "format", "conditions", "plans")
-        if plan["format"] != FORMAT:
-            raise EnactlabError(f"{folder} has format {plan['format']}, but this enactlab reads format {FORMAT}.")
+        plan = read_plan(self.folder / "sweep.json", "conditions", "plans")
         self.conditions: list[dict[str, Any]] = plan["conditions"]
         self.plans: list[dict[str, Any]] = plan["plans"]
         self.folders = [self.folder / f"condition-{k}" for k in range(len(self.conditions))]
