@@ -125,6 +125,47 @@ def test_evaluate_reads_a_spreadsheet_s_file_and_prints_full_precision(tmp_path,
     assert table.width.round(1).tolist() == [30, 42.4]
 
 
+@pytest.mark.parametrize("check_step", [False, True])
+def test_a_column_that_changes_a_trial_s_length_acts_as_the_setting_does(check_step):
+    agent, speeds = AGENTS / "standard.json", [6.0, 1.5, 6.0]
+    table = el.evaluate(agent, "discrimination", {"offset": [30, 20, 10], "fall_speed": speeds}, check_step=check_step)
+    for row, speed in enumerate(speeds):
+        study = el.load_study("discrimination", {"world.fall_speed": speed})
+        alone = el.evaluate(el.load_agent(agent), study, {"offset": table.offset[row]}, check_step=check_step)
+        assert table.drop(columns="fall_speed").iloc[row].tolist() == alone.iloc[0].tolist()
+
+
+def test_a_batch_refuses_settings_that_it_cannot_vary():
+    agent = el.load_agent(AGENTS / "standard.json")
+    with pytest.raises(el.EnactlabError, match="'fall_speed' sets how long"):
+        el.simulate(el.Falling(), agent, {"fall_speed": [3, 6]})
+    with pytest.raises(el.EnactlabError, match=r"ray_length.*greater than 0"):
+        el.simulate(el.Falling(), agent, {"ray_length": [220, 0]})
+    fixed = el.simulate(el.Falling(duration=10), agent, {"fall_speed": [3, 6]})
+    assert fixed.final["object_y"] == pytest.approx([245, 215], abs=0.01)
+
+
+def test_resuming_names_a_changed_setting_and_allows_one_that_is_new(tmp_path, small):
+    study = el.load_study("discrimination", small)
+    el.run(study, tmp_path, **QUIET)
+    with pytest.raises(el.EnactlabError, match=r"differs in world\.fan"):
+        resume_run(tmp_path, study=study.replace({"world.fan": 40}), **QUIET)
+    plan = json.loads((tmp_path / "run.json").read_text())
+    del plan["settings"]["search"]["keep"]  # as if an earlier release had lacked it
+    (tmp_path / "run.json").write_text(json.dumps(plan))
+    assert resume_run(tmp_path, study=study, **QUIET).unfinished == []
+
+
+def test_an_absurd_recording_is_refused_under_a_memory_cap():
+    script = (
+        "import resource, enactlab as el; resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29));"
+        f"el.simulate(el.Falling(), el.load_agent({str(AGENTS / 'standard.json')!r}), 100_000, record=True)"
+    )
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment).stderr
+    assert "limit of 4 GB. Record less" in said
+
+
 def test_an_agent_that_does_not_fit_gets_one_line(cli):
     said = cli("evaluate", AGENTS / "standard.json", "--study", "crossing", fails=True)
     assert said.count("\n") == 1

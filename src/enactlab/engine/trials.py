@@ -22,7 +22,25 @@ def _within_limit(count: int) -> int:
     return count
 
 
-def _prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
+def _structure(world: World, apart_from: str) -> str:
+    return repr((world.steps, world.parameters() | {apart_from: None}))
+
+
+def structural(world: World, table: Columns) -> list[str]:
+    """The columns that set the trial's length or other parameters, as `fall_speed` does. A batch can't vary them.
+
+    Raises `EnactlabError` if a column that is a setting holds a value that the setting refuses.
+    """
+
+    def reshapes(name: str) -> bool:
+        values = {float(table[name].min()), float(table[name].max())} - {getattr(world, name)}
+        return any(_structure(world.replace({name: v}), name) != _structure(world, name) for v in values)
+
+    settings = [name for name in table if name in type(world).model_fields and name not in world.columns]
+    return [name for name in settings if isinstance(world.parameters().get(name), int | float) and reshapes(name)]
+
+
+def prepare(world: World, trials: Any, seed: int) -> tuple[Columns, int]:
     """The complete table, with the world's columns first and its words spelt one way; and its length."""
     count = 1
     if isinstance(trials, int | np.integer):
@@ -78,7 +96,12 @@ class Batch:
         genomes: Mapping[str, np.ndarray],
         noisy: bool,
     ) -> None:
-        table, count = _prepare(world, trials, seed)
+        table, count = prepare(world, trials, seed)
+        if names := structural(world, table):
+            raise EnactlabError(
+                f"'{names[0]}' sets how long a trial lasts, or other parameters, so a batch can't vary it. "
+                "Set it on the world, or give the table to `evaluate`, which runs each value apart."
+            )
         seeds = table["seed"] if "seed" in table else trial_seeds(seed, count)
         cells, columns = _cell_table(world, layout, {k: v for k, v in table.items() if k != "seed"}, count)
         self.noisy = noisy or any(name.endswith("_noise") for name in table)

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from enactlab.engine import Brain, Columns, Simulator
+from enactlab.engine.trials import prepare, structural
 from enactlab.errors import EnactlabError
 from enactlab.search.step_check import StepCheck, with_fine_step
 from enactlab.studies.load import StudySource, agent_for, load_study
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_WORLDS = 10_000
 
 
 def _read_trials(path: str | Path, simulator: Simulator) -> tuple[Columns, Columns]:
@@ -43,6 +46,40 @@ def _read_trials(path: str | Path, simulator: Simulator) -> tuple[Columns, Colum
     return table, remarks
 
 
+def _table(simulator: Simulator, trials: Any, seed: int, check_step: bool, jobs: int | None) -> "pd.DataFrame":
+    result = simulator.run(trials, seed=seed)
+    table = result.table()
+    if check_step:
+        if "score" not in result.outcomes:
+            raise EnactlabError(f"The world {type(result.world).__name__} has no score to check the step size by.")
+        fine = Simulator(with_fine_step(simulator.world), simulator.brains, simulator.way, jobs)
+        table["score_fine"] = fine.run(result.trials or len(result), seed=seed)["score"]
+    return table
+
+
+def _table_in_parts(simulator: Simulator, trials: Any, seed: int, check_step: bool, jobs: int | None) -> "pd.DataFrame":
+    """Trials that differ in a setting such as `fall_speed` last differently long, and so run in worlds of their own."""
+    import pandas as pd
+
+    world = simulator.world
+    settings = {f"{prefix}{name}" for name in type(world).model_fields for prefix in ("", "world.")}
+    if not hasattr(trials, "keys") or settings.isdisjoint(trials.keys()):
+        return _table(simulator, trials, seed, check_step, jobs)
+    table, _ = prepare(world, trials, seed)
+    if not (names := structural(world, table)):
+        return _table(simulator, table, seed, check_step, jobs)
+    groups = pd.DataFrame({name: table[name] for name in names}).groupby(names).indices
+    if len(groups) > MAX_WORLDS:
+        raise EnactlabError(f"A table may hold up to {MAX_WORLDS:,} different values of {' and '.join(names)}.")
+    parts = []
+    for rows in groups.values():
+        own = world.replace({name: float(table[name][rows[0]]) for name in names})
+        chosen = {name: column[rows] for name, column in table.items()}
+        part = _table(Simulator(own, simulator.brains, simulator.way, jobs), chosen, seed, check_step, jobs)
+        parts.append(part.set_axis(rows))
+    return pd.concat(parts).sort_index()
+
+
 def evaluate(
     agent: Brain | str | Path, study: StudySource, trials: Any = None, *, overrides: Mapping[str, Any] | None = None,
     exact: bool = False, check_step: bool = False, seed: int = 0, jobs: int | None = None,
@@ -59,13 +96,8 @@ def evaluate(
     remarks: Columns = {}
     if isinstance(trials, str | Path):
         trials, remarks = _read_trials(trials, simulator)
-    result = simulator.run(loaded.standard_trials() if trials is None else trials, seed=seed)
-    table = result.table()
+    table = _table_in_parts(simulator, loaded.standard_trials() if trials is None else trials, seed, check_step, jobs)
     if check_step:
-        if "score" not in result.outcomes:
-            raise EnactlabError(f"The study {loaded.study} has no score whose step size could be checked.")
-        fine = Simulator(with_fine_step(world), brain, simulator.way, jobs)
-        table["score_fine"] = fine.run(result.trials or len(result), seed=seed)["score"]
         table.attrs["step_check"] = StepCheck(world.dt, float(table["score"].mean()), float(table["score_fine"].mean()))
     for name, column in remarks.items():
         table[name] = table.get(name, column)
