@@ -50,10 +50,10 @@ def flat(settings, values, prefix=""):
 def settings():
     lines = [
         "# Settings", "",
-        "`enactlab init STUDY` writes all of a study's settings with these explanations. Here, a setting is explained",
-        "where it first appears. A study that is like an earlier one lists only what differs.",
+        "`enactlab init STUDY` writes all of a study's settings with these explanations. Here, a study that is like",
+        "an earlier one lists only what differs.",
     ]  # fmt: skip
-    earlier, explained = {}, set()
+    earlier = {}
     for name, (_, summary) in STUDIES.items():
         study = enactlab.load_study(name)
         own = earlier[name] = list(flat(study, settings_of(study)))
@@ -63,15 +63,14 @@ def settings():
             default=None,
         )
         lacking = [key for key, *_ in earlier.get(like, ()) if key not in {k for k, *_ in own}]
-        if len(lacking) > 25:
+        if len(lacking) > 6:
             like, lacking = None, []
         without = f", without {', '.join(f'`{key}`' for key in lacking)}" if lacking else ""
         lines += ["", f"## {name}", "", f"{summary}." + (f" Like `{like}`{without}." if like else "")]
         lines += ["", "| Setting | Default | Meaning |", "|---|---|---|"]
         for key, value, meaning in own:
             if (key, value, meaning) not in earlier.get(like, ()):
-                lines.append(row(f"`{key}`", f"`{value}`", "" if (key, meaning) in explained else meaning))
-                explained.add((key, meaning))
+                lines.append(row(f"`{key}`", f"`{value}`", meaning))
     return lines
 
 
@@ -79,7 +78,7 @@ def api():
     lines = [
         "# Python API",
         "",
-        "These are the names in `enactlab`. `help(name)` has the rest. Probes, dynamics and motion measures are in",
+        "These are the names in `enactlab`. `help(name)` also lists a class's members. Probes, dynamics and motion measures are in",
         "`enactlab.analysis`, and their figures in `enactlab.report`; their own pages list them.",
         "Runs, sweeps, results, agents, records, figures and replays all display in Jupyter.",
     ]
@@ -88,9 +87,8 @@ def api():
         for name in enactlab.__all__:
             if wanted(thing := getattr(enactlab, name)):
                 parameters = inspect.signature(thing).parameters.values() if title == "Functions" else None
-                shown = [p.name if p.default is p.empty else f"{p.name}=" for p in parameters or ()]
-                label = f"{name}({', '.join(shown)})" if parameters else name
-                lines.append(row(f"`{label}`", inspect.getdoc(thing).split("\n\n")[0]))
+                bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters or ()])
+                lines.append(row(f"`{name}{bare if parameters else ''}`", inspect.getdoc(thing)))
     return lines
 
 

@@ -1,24 +1,33 @@
-"""Every example in the docs runs, in an empty folder. Long commands, in `console` blocks, are only parsed."""
+"""Every example in the docs runs, in an empty folder. Long commands, in `console` blocks, are cut short."""
 
+import json
 import os
 import re
 import runpy
 import shlex
 import subprocess
 import sys
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
+from distributed import LocalCluster
+from typer.testing import CliRunner
 
 from enactlab.cli import app
-from enactlab.settings import parse_overrides
-from enactlab.studies.catalogue import STUDIES
-from enactlab.studies.load import load_study
+from enactlab.runs.ledger import PAPERS
+from enactlab.studies.load import load_study, settings_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+SHORT = {
+    "search.generations": 1, "search.validation_trials": 64, "search.test_trials": 16, "prune.generations": 1,
+    "world.descents": 60, "repetitions": 12, "calibration": 4, "trials": 4, "practice": 9,
+}  # fmt: skip
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -53,14 +62,37 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@each_page
-def test_long_commands_parse(page):
-    for language, _, body in BLOCK.findall(page.read_text()):
-        for line in commands(body, "$ ") if language == "console" else ():
-            _, name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
-            given = typer.main.get_command(app).commands[name].make_context(name, arguments).params
-            if given.get("study") in STUDIES and not any("start=" in item for item in given.get("overrides") or ()):
-                load_study(given["study"], parse_overrides(given.get("overrides")))
+def cut_short(name, given):
+    """Further arguments that make a long command take moments. The last value of an option is the one that counts."""
+    if name == "reproduce":
+        return ["--quick"]
+    if name not in ("run", "sweep"):
+        return []
+    settings = settings_of(load_study(given["study"]))
+    present = {*settings, *(f"{k}.{key}" for k, part in settings.items() if isinstance(part, dict) for key in part)}
+    seeds = ["--seeds", str(min(given["seeds"], 2)), "--jobs", "1"]
+    return seeds + [f"--set={key}={value}" for key, value in SHORT.items() if key in present]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "$ enactlab " in p.read_text()], ids=lambda p: p.name)
+@pytest.mark.filterwarnings("ignore:The agent was made with other settings")
+def test_long_commands_run_when_cut_short(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("bestparams_3n.csv", np.random.default_rng(0).uniform(-1, 1, (4, 18)), delimiter=",")
+    blocks = [body for language, _, body in BLOCK.findall(page.read_text()) if language == "console"]
+    with ExitStack() as stack:
+        for line in (line for body in blocks for line in commands(body, "$ ")):
+            _, name, *arguments = shlex.split(line, comments=True)
+            given = typer.main.get_command(app).commands[name].make_context(name, list(arguments)).params
+            if given.get("scheduler"):
+                workers = LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+                arguments += ["--scheduler", stack.enter_context(workers).scheduler_address]
+            done = CliRunner().invoke(app, [name, *arguments, *cut_short(name, given)], catch_exceptions=False)
+            assert done.exit_code == 0, f"{line}\n{done.output}"
+            assert "out" not in given or Path(given["out"], "report.html").exists()
+    for ledger in tmp_path.glob("*/claims.json"):
+        counts = Counter(claim["paper"] for claim in json.loads(ledger.read_text())["claims"])
+        assert min(counts[paper] for paper in PAPERS) >= 6
 
 
 @each_page

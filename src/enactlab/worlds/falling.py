@@ -31,7 +31,10 @@ def _look(s: View, shape: Number, width: Number, seen: Vector) -> None:
 
 
 class Falling(Watcher):
-    """For probes, ray k sees an object of `decoy_shape` and `decoy_width` while `decoy[k]` is 1."""
+    """Beer's agent under a falling circle, diamond or line.
+
+    For probes, ray k sees an object of `decoy_shape` and `decoy_width` while `decoy[k]` is 1.
+    """
 
     shapes: tuple[Shape, ...] = Field(("circle", "diamond"), min_length=1)
     """The shapes of random trials, in equal shares."""
