@@ -10,6 +10,7 @@ import pytest
 import xarray as xr
 from hypothesis import given, strategies as st
 
+import enactlab as el
 from enactlab.analysis import findings, probes
 from enactlab.analysis.findings import examine
 from enactlab.analysis.information import information_over_time
@@ -355,3 +356,11 @@ def test_figures_show_only_the_objects_that_a_trial_has():
 def test_kicks_at_uneven_times_are_drawn_at_those_times():
     figure = kick_figure(probes.kick_neurons(gauge(by_width=1, trials=20), times=[0, 10, 80], sizes=[3]))
     assert figure.axes[0].collections[0].get_coordinates()[0, 1:-1, 0].tolist() == [5, 45]
+
+
+def test_an_aperture_agent_is_not_asked_to_tell_circles_from_apertures():
+    encoding = el.load_study("aperture").encoding()
+    subject = el.subject_of(encoding.brain(np.random.default_rng(0).uniform(-1, 1, encoding.size)), "aperture", 32)
+    topics = [finding.topic for finding in examine(subject, quick=True).findings]
+    assert topics
+    assert "discrimination" not in topics

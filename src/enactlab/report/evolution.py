@@ -30,7 +30,8 @@ def learning_curve(history: np.ndarray, *others: np.ndarray) -> Figure:
             part["generation"], part["mean"], part["best"], color=SKY, alpha=0.3, lw=0,
             label="training: mean to best" if first else None,
         )  # fmt: skip
-        axes.plot(part["generation"], part["validation"], color=BLUE, lw=1.1, label="validation" if first else None)
+        style = ".-" if len(history) < 20 else "-"  # a line through one point would be blank
+        axes.plot(part["generation"], part["validation"], style, color=BLUE, lw=1.1, label="validation" * first)
         if not first:
             axes.axvline(part["generation"][0], color=GREY, lw=0.6, ls=":", label="restart" if k == 1 else None)
     for k, generation in enumerate(rows["generation"][1:][np.diff(rows["stage"]) > 0]):

@@ -101,7 +101,9 @@ def add_sections(page: Page, study: "Evolved", runs: list[SeedRun], jobs: int) -
 def add_any_behaviour(page: Page, study: "Evolved", run: SeedRun, jobs: int) -> None:
     world, agent = study.world, run.brain
     page.heading("Behaviour")
-    page.replay(scenes(world, agent, 4, jobs), "Four random trials. Bars for the ports span each one's own range.")
+    shown = scenes(world, agent, 4, jobs)
+    blank = " The world has no `picture`, so only the bars move." * (not shown[0].shapes)
+    page.replay(shown, f"Four random trials. Bars for the ports span each one's own range.{blank}")
     record = simulate(world, agent, 12, record=True, every=-(-world.steps // 300), jobs=jobs).record
     if any_world.numbers_of(record):
         page.figure("state", any_world.state_traces(record), "The world's state in twelve random trials.")

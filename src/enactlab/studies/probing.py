@@ -94,5 +94,5 @@ def add_main_findings(page: "Page", study: Study, agent: Brain, jobs: int | None
     add_findings(page, done)
     for name, figure, caption in main_figures(done):
         page.figure(f"probe-{name}", figure, caption)
-    page.text("These are the main findings. For the full battery, run: enactlab probe")
+    page.text("These are the main findings. " * bool(done.findings) + "For the full battery, run: enactlab probe")
     return done

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -208,13 +209,23 @@ class _Battery:
             self.find(reliance.knowledge(found))
 
 
+def _chooses_by_kind(subject: Subject) -> bool:
+    """Whether the task is to catch or avoid by kind alone. In the aperture task, size counts as well."""
+    if not (subject.twinned and "caught" in subject.baseline):
+        return False
+    if not hasattr(subject.world, "should_catch"):
+        return True
+    wanted = subject.world.should_catch(SimpleNamespace(**subject.trials)).reshape(-1, 2)
+    return bool((wanted == wanted[0]).all())
+
+
 def examine(subject: Subject, *, quick: bool = False) -> Examination:
     """Run every probe that suits the subject, and say what they show. `quick` keeps to the main findings."""
     if "score" not in subject.baseline:
         raise EnactlabError("Probes measure changes in score, so the world's `outcomes` must have a `score`.")
     if not np.isfinite(subject.baseline["score"]).all():
         raise EnactlabError("The agent's score is NaN or infinite in some trials, so there is nothing to compare.")
-    battery, choosing = _Battery(subject, quick), subject.twinned and "caught" in subject.baseline
+    battery, choosing = _Battery(subject, quick), _chooses_by_kind(subject)
     decides = battery.decision() if choosing else True
     if crossing := subject.has("touching", "static_size", "avatar_size"):
         battery.touch()

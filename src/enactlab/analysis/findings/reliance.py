@@ -37,7 +37,7 @@ def reliance_on_sensors(blinded: xr.Dataset) -> Finding:
         verdict, statement = "redundant", "It uses its sensors, but can do without any one of them."
     else:
         verdict, statement = "needed", f"It needs {_all_or('sensor', needed, len(losses))}."
-    evidence = f"Blinding one sensor costs from {losses.min():.2f} to {losses.max():.2f} of score."
+    evidence = f"Blinding one sensor costs from {losses.min():z.2f} to {losses.max():z.2f} of score."
     evidence = evidence if len(losses) > 1 else "The sensor was held at 0."
     details = {"sensors": needed, "loss": losses}
     return Finding("blinding", verdict, statement, evidence, "Score lost with no sensors", effect, details)
@@ -54,7 +54,7 @@ def reliance_on_neurons(held: xr.Dataset, connections: xr.Dataset | None = None,
         verdict, statement = "none", "No single neuron matters much to its score."
     else:
         verdict, statement = "needed", f"It needs {_all_or('neuron', needed, len(losses))}."
-    evidence = f"{how}, a neuron costs from {losses.min():.2f} to {losses.max():.2f} of score."
+    evidence = f"{how}, a neuron costs from {losses.min():z.2f} to {losses.max():z.2f} of score."
     details = {"lesion": held.lesion, "neurons": needed, "loss": losses}
     if connections is not None and needed:
         vital = connections.isel(connection=_needed(connections.loss, losses.max()))
