@@ -78,8 +78,8 @@ def api():
     lines = [
         "# Python API",
         "",
-        "These are the names in `enactlab`. `help(name)` also lists a class's members. Probes, dynamics and motion measures are in",
-        "`enactlab.analysis`, and their figures in `enactlab.report`; their own pages list them.",
+        "These are the names in `enactlab`. `help(name)` also lists a class's members. Probes, dynamics and motion",
+        "measures are in `enactlab.analysis`, and their figures in `enactlab.report`; their own pages list them.",
         "Runs, sweeps, results, agents, records, figures and replays all display in Jupyter.",
     ]
     for title, wanted in (("Functions", inspect.isfunction), ("Classes", inspect.isclass)):
