@@ -52,6 +52,20 @@ def test_granger_keeps_its_digits_on_very_smooth_series():
     assert causality(x, "granger", 5).values[0, 1] == pytest.approx(reference(x, 0, 1, 5)[0], rel=1e-6)
 
 
+@pytest.mark.parametrize("scale", [1.0, 3.7])
+def test_a_source_with_a_repeating_past_adds_only_what_it_holds(scale):
+    target = np.random.default_rng(0).normal(size=300)
+    wave = scale * np.sin(0.3 * np.arange(300))  # any two of its samples give the rest
+    values = causality(np.column_stack([wave, scale * target, target]), "granger", 5).values
+
+    def rss(*series):
+        past = np.column_stack([np.ones(295), *(each[5 - d : 300 - d] for each in series for d in range(1, 6))])
+        return np.sum((target[5:] - past @ np.linalg.lstsq(past, target[5:], rcond=1e-10)[0]) ** 2)
+
+    assert values[0, 2] == pytest.approx(np.log(rss(target) / rss(target, wave)), rel=1e-6)
+    assert values[1, 2] == 0  # a copy of the target
+
+
 def test_smoothed_series_fool_the_f_test_and_not_ours():
     sets = lfilter(np.hanning(12), [1], np.random.default_rng(1).normal(size=(60, 300, 2)), axis=1)[:, 20:]
     assert np.mean([reference(x, 0, 1, 1)[1] < 0.05 for x in sets]) > 0.2

@@ -104,13 +104,19 @@ class _Regressions:
     def gain(self, target: int, own: int, source: int, lag: int) -> tuple[float, float]:
         """ln(RSS0 / RSS1) for adding the source's past to `own` samples of the target's, and its F test."""
         r, n = self.factor([*_past(target, own), *_past(source, lag), (target, 0)])
-        freedom = n - own - lag - 1
-        if freedom < 3:
+        if n - own - lag - 1 < 3:
             return np.nan, np.nan
         floor = 1e-20 * n  # below this, a residual is rounding error
-        added, rss = np.sum(r[-1 - lag : -1, -1] ** 2), r[-1, -1] ** 2
-        ratio = added / max(rss, floor) if added + rss > floor else 0.0
-        return float(np.log1p(ratio)), float(fdtrc(lag, freedom, ratio * freedom / lag))
+        from_source = np.arange(len(r) - 1) > own
+        # A regressor that repeats earlier ones would stand for a direction made of rounding error: leave it out.
+        while (repeats := np.flatnonzero(np.diag(r)[:-1] ** 2 < 1e-4 * floor)).size:
+            r = np.linalg.qr(np.delete(r, repeats[0], axis=1), mode="r")
+            from_source = np.delete(from_source, repeats[0])
+        added, rss = np.sum(r[:-1, -1][from_source] ** 2), r[-1, -1] ** 2
+        if not from_source.any() or added + rss <= floor:
+            return 0.0, 1.0
+        ratio, tested, freedom = added / max(rss, floor), from_source.sum(), n - len(from_source)
+        return float(np.log1p(ratio)), float(fdtrc(tested, freedom, ratio * freedom / tested))
 
 
 def _haugh(source: np.ndarray, target: np.ndarray, lag: int) -> float:
