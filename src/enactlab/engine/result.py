@@ -1,7 +1,7 @@
 """What a batch of trials gives back."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from platform import python_version
 from typing import TYPE_CHECKING, Any
@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
+_version = cache(version)  # each call would read the package's metadata
+
+
 def versions() -> dict[str, str]:
     """The software that decides a result."""
-    libraries = {name: version(name) for name in ("numpy", "numba", "llvmlite")}
+    libraries = {name: _version(name) for name in ("numpy", "numba", "llvmlite")}
     return {"enactlab": __version__, "python": python_version()} | libraries
 
 

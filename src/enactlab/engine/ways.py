@@ -106,7 +106,7 @@ class Runner:
         return {}
 
     def _interpret(self, job: loop.Job) -> dict[int, list[Any]]:
-        held = [v for v in self.layout.variables if isinstance(v.declared, Object)]
+        held = [v for v in self.layout.variables if isinstance(v.declared, Object) and v.start in job.final_cells]
         objects: dict[int, list[Any]] = {v.start: [] for v in held}
         memory, rows, ended = self._scratch(job)
         memory = np.zeros((len(memory), 1))
