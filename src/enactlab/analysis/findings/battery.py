@@ -71,6 +71,8 @@ class _Battery:
         They are the subject's first, or with `most` a draw of up to that many.
         """
         subject = self.subject
+        if self.quick and subject.simulator.way != "lanes":
+            runs *= 2  # half the work, where a world is slow
         if 5 * _affordable(subject, runs) < _FEWEST:
             self.done.skipped.append(name)
             return None
@@ -169,15 +171,13 @@ class _Battery:
 
     def reliance(self, speak: bool) -> None:
         subject, gain = self.subject, 0.0
-        thrift = 2 if self.quick else 1  # halves the work, which matters where a world is slow
-        runs = thrift * (subject.world.sensors + 1)
-        if subject.world.sensors and (blinded := self.run("blind", runs, probes.blind_sensors)):
+        if subject.world.sensors and (blinded := self.run("blind", subject.world.sensors + 1, probes.blind_sensors)):
             senses = self.find(reliance.reliance_on_sensors(blinded))
             gain = 0.0 if senses.verdict == "none" else senses.effect.value
         edges = np.count_nonzero(subject.brain.weights) if isinstance(subject.brain, CTRNN) else 0
         for how in ("mean",) if self.quick else LESIONS:
             if subject.neurons:
-                self.run(f"neurons_{how}", thrift * subject.neurons.size, probes.lesion_neurons, how)
+                self.run(f"neurons_{how}", subject.neurons.size, probes.lesion_neurons, how)
             if 0 < edges <= MAX_CONNECTIONS and not self.quick:
                 self.run(f"connections_{how}", int(edges), probes.lesion_connections, how)
         if speak and (held := self.done.probes.get("neurons_mean")):
