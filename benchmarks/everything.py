@@ -80,13 +80,7 @@ def make_inputs():
     import pandas as pd
 
     rng = np.random.default_rng(0)
-    for name, count in {
-        "few": 4,
-        "trials1": 10**5,
-        "trials10": 10**6,
-        "some1": 2000,
-        "some10": 20_000,
-    }.items():
+    for name, count in {"few": 4, "trials1": 10**5, "trials10": 10**6, "some1": 2000, "some10": 20_000}.items():
         table = {"shape": rng.choice(["circle", "diamond"], count), "offset": rng.uniform(-50, 50, count)}
         pd.DataFrame(table).to_csv(f"{name}.csv", index=False)
     for n in (1, 10):

@@ -19,11 +19,7 @@ def row(*cells):
 
 
 def commands():
-    lines = [
-        "# Commands",
-        "",
-        "Results go to standard output, and progress to standard error. Indices count from 0.",
-    ]
+    lines = ["# Commands", "", "Results go to standard output, and progress to standard error. Indices count from 0."]
     for name, command in typer.main.get_command(app).commands.items():
         arguments = [p for p in command.params if p.param_type_name == "argument"]
         usage = [(p.metavar or p.name.upper()) if p.required else f"[{p.name.upper()}]" for p in arguments]

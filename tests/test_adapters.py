@@ -38,10 +38,7 @@ def test_a_parallel_episode_ends_for_all_bodies_with_their_own_scores():
 def test_an_episode_is_the_engine_s_trial():
     changes, trial = {"world.sensor_delay": 1.0}, {"shape": "circle", "offset": 31.0}
     expected = el.simulate(el.load_study("discrimination", changes).world, AGENT, trial, record=True, way="python")
-    record, env = (
-        expected.record.isel(trial=0, body=0, time=slice(1, None)),
-        WorldEnv("discrimination", changes),
-    )
+    record, env = (expected.record.isel(trial=0, body=0, time=slice(1, None)), WorldEnv("discrimination", changes))
     seen = env.reset(options={"trial": trial})[0]
     for sensors, motors in zip(record.sensors.to_numpy(), record.motors.to_numpy(), strict=True):
         np.testing.assert_allclose(seen, sensors, atol=1e-5)
@@ -65,12 +62,7 @@ def test_an_environment_as_a_world_gives_its_own_return():
 
 
 def test_evolution_learns_to_balance_a_pole():
-    changes = {
-        "world.duration": 30,
-        "search.generations": 15,
-        "search.validate_every": 5,
-        "search.test_trials": 10,
-    }
+    changes = {"world.duration": 30, "search.generations": 15, "search.validate_every": 5, "search.test_trials": 10}
     assert el.load_study("gymnasium", changes).run_seed(Context(1)).metrics["held_out"] > 25  # at random, about 10
 
 

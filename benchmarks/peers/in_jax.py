@@ -42,10 +42,7 @@ def falling(taus, biases, gains, to_inner, to_motor, shape, offset, width, form)
         outs = [jax.nn.sigmoid(gains[s] * (y + biases[s])) for y, s in zip(ys, layers, strict=True)]
         return (jnp.clip(agent + 0.5 * (outs[2][0] - outs[2][1]), -200, 200), ys, outs), None
 
-    ys, outs = (
-        [jnp.zeros_like(taus[s]) for s in layers],
-        [jax.nn.sigmoid(gains[s] * biases[s]) for s in layers],
-    )
+    ys, outs = ([jnp.zeros_like(taus[s]) for s in layers], [jax.nn.sigmoid(gains[s] * biases[s]) for s in layers])
     (agent, _, _), _ = jax.lax.scan(step, (jnp.zeros_like(offset), ys, outs), 275 - 0.3 * jnp.arange(867.0))
     return jnp.abs(offset - agent)
 
@@ -73,9 +70,6 @@ def crossing(taus, biases, weights, inputs, up, down, steps, form):
     y = jnp.zeros((3, 2, len(up)))
     start = (jnp.stack([up, down]), y, jax.nn.sigmoid(y + biases), jnp.zeros_like(up))
     state, _ = jax.lax.fori_loop(
-        0,
-        steps // 250,
-        lambda _, carry: jax.lax.scan(step, *carry),
-        (start, jnp.zeros((250, 2, len(up)), bool)),
+        0, steps // 250, lambda _, carry: jax.lax.scan(step, *carry), (start, jnp.zeros((250, 2, len(up)), bool))
     )
     return 1 - state[3] / steps / 300

@@ -29,10 +29,7 @@ def wander(rng, *shape, smooth=25):
 def animals(seed, count=3, frames=500):
     """Bodies of five points that wander and turn."""
     rng = np.random.default_rng(seed)
-    centres, shapes = (
-        60 * wander(rng, frames, count, 1, 2) @ [1, 1j],
-        6 * rng.normal(size=(count, 5, 2)) @ [1, 1j],
-    )
+    centres, shapes = (60 * wander(rng, frames, count, 1, 2) @ [1, 1j], 6 * rng.normal(size=(count, 5, 2)) @ [1, 1j])
     z = (centres + shapes * np.exp(1j * wander(rng, frames, count, 1))).reshape(frames, -1)
     return np.stack([z.real, z.imag], axis=-1) + 0.3 * rng.normal(size=(*z.shape, 2))
 

@@ -137,10 +137,7 @@ def test_past_the_hard_limit_nothing_is_stored_until_an_exit_holds():
 @pytest.mark.parametrize(
     ("region", "message"),
     [
-        (
-            {"to": "rests"},
-            r"exit 0 of reach \(to rests\) leads to a unit that doesn't exist. Did you mean 'rest'",
-        ),
+        ({"to": "rests"}, r"exit 0 of reach \(to rests\) leads to a unit that doesn't exist. Did you mean 'rest'"),
         ({"low": [0.7] * 8, "high": [0.2] * 8}, r"exit 0 of reach \(to rest\) is empty: on axis 0"),
         ({"low": [2] * 8, "high": [3] * 8}, "exit 0 of reach .* is empty"),
         ({"low": [0] * 7}, "exit 0 of reach .* has 7 low bounds and 8 high"),
@@ -149,10 +146,7 @@ def test_past_the_hard_limit_nothing_is_stored_until_an_exit_holds():
     ],
 )
 def test_a_bad_link_is_named(region, message):
-    units = [
-        {"name": "reach", "exits": [{"to": "rest", "low": [0] * 8, "high": [1] * 8} | region]},
-        {"name": "rest"},
-    ]
+    units = [{"name": "reach", "exits": [{"to": "rest", "low": [0] * 8, "high": [1] * 8} | region]}, {"name": "rest"}]
     with pytest.raises(EnactlabError, match=message):
         STANDARD.replace({"brain.units": units}).check()
 

@@ -90,8 +90,7 @@ def test_goals_come_only_from_valuable_states():
 def test_successes_that_hurt_make_no_goals():
     born = gripper()
     sore = born.replace(
-        schemas=(*born.schemas, Drive(name="pain", aversive=True)),
-        connections={"pain": {"incentive": ["touch"]}},
+        schemas=(*born.schemas, Drive(name="pain", aversive=True)), connections={"pain": {"incentive": ["touch"]}}
     )
     scores, grown = lived(Grip(), sore, 16)
     assert sum(scores) >= 10 and not names(grown, Goal)
@@ -114,11 +113,7 @@ def test_channels_are_anonymous():
 def test_one_lesson_serves_other_barriers_and_leaves_clear_paths_alone(young_frog):
     scores, wise = lived(Detour(), young_frog, 2)
     assert scores == [0, 1] and names(wise, Obstacle) == ["obstacle to forward"]
-    trials = {
-        "barrier_width": [32, 20, 20, 20, 20],
-        "barrier_x": [0, 6, 14, -14, 0],
-        "barrier_y": [20, 9, 20, 20, 34],
-    }
+    trials = {"barrier_width": [32, 20, 20, 20, 20], "barrier_x": [0, 6, 14, -14, 0], "barrier_y": [20, 9, 20, 20, 34]}
     tested = simulate(Detour(), wise, trials)
     assert tested["score"].all() and tested["excess"].max() < 1.25 and tested["excess"][2:].max() < 1.02
     assert simulate(Detour(), wise.replace(imagination=False), trials)["excess"][2:].max() > 1.2
@@ -164,12 +159,7 @@ class Turned(Rewarding):
 
     @staticmethod
     def sense(s, sensors):
-        sensors[:] = (
-            s.x + 0.01 * normal(s._noise),
-            s.y + 0.01 * normal(s._noise),
-            s.angle,
-            hear(s, s.success, 1),
-        )
+        sensors[:] = (s.x + 0.01 * normal(s._noise), s.y + 0.01 * normal(s._noise), s.angle, hear(s, s.success, 1))
 
     @staticmethod
     def act(s, motors):

@@ -79,11 +79,7 @@ def test_interventions_match_their_sums(way, change, total):
 def test_each_trial_gets_its_own_intervention_and_ending(seed, count):
     rng = np.random.default_rng(seed)
     kick = Intervention(
-        "x",
-        rng.normal(size=count),
-        "add",
-        start=rng.uniform(0, 1.9, count),
-        index=rng.integers(2, size=count),
+        "x", rng.normal(size=count), "add", start=rng.uniform(0, 1.9, count), index=rng.integers(2, size=count)
     )
     trials = {"limit": rng.uniform(0, 30, count)}
     lanes, exact = (simulate(Bench(), Wire(), trials, interventions=[kick], way=w).final["x"] for w in WAYS[:2])

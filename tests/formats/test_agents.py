@@ -26,8 +26,7 @@ def test_reversed_motors_are_put_in_beer_s_order(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("design", "rays", "message"),
-    [(Circuit(sensor_neurons=False), 7, "input weights"), (Circuit(), 9, "--sensors 9")],
+    ("design", "rays", "message"), [(Circuit(sensor_neurons=False), 7, "input weights"), (Circuit(), 9, "--sensors 9")]
 )
 def test_what_ns_cannot_hold_is_refused(tmp_path, design, rays, message):
     with pytest.raises(el.EnactlabError, match=message):

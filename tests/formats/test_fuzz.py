@@ -18,30 +18,10 @@ SAMPLES = {
     "genes.csv": (",".join(["0.5"] * 18), el.load_agent),
     "table.csv": ("shape;offset\ncircle;1,5\ndiamond;-2\n", read_table),
     "tracks.csv": (TRACKS, el.read_tracks),
-    "a.toml": (
-        'study = "crossing"\n[world]\ndt = 0.1\nlength = 600\n[brain]\ntaus = [1, 2]\n',
-        el.load_study,
-    ),
+    "a.toml": ('study = "crossing"\n[world]\ndt = 0.1\nlength = 600\n[brain]\ntaus = [1, 2]\n', el.load_study),
 }
 PIECES = st.sampled_from(
-    [
-        b"",
-        b"nan",
-        b"-",
-        b"1e999",
-        b"e99",
-        b"\n",
-        b",",
-        b";",
-        b'"',
-        b"[",
-        b"]",
-        b"0",
-        b"\xff",
-        b"\0",
-        b"null",
-        b" ",
-    ]
+    [b"", b"nan", b"-", b"1e999", b"e99", b"\n", b",", b";", b'"', b"[", b"]", b"0", b"\xff", b"\0", b"null", b" "]
 )
 
 

@@ -149,10 +149,7 @@ def test_c3d(tmp_path):
         (wide().assign(time=[0, 1] * 20), "repeat an earlier time"),
         (wide().astype(object).replace({FLAT[3, 0, 0]: "12 px"}), "line 5.*'12 px'"),
         (wide() * 0, "Every position is missing"),
-        (
-            pd.DataFrame({"id": np.arange(4000) // 2, "frame": [0, 1] * 2000, "x": 1, "y": 2}),
-            "limit of 1,000 points",
-        ),
+        (pd.DataFrame({"id": np.arange(4000) // 2, "frame": [0, 1] * 2000, "x": 1, "y": 2}), "limit of 1,000 points"),
     ],
     ids=lambda value: "" if len(value) > 39 else value,
 )

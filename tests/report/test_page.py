@@ -73,11 +73,7 @@ def test_users_text_stays_text(tmp_path, browser):
     report.replay([Scene(name, np.arange(2.0))], name)
     page = browser.new_page()
     page.goto(report.write(tmp_path).as_uri())
-    assert (page.inner_text("td"), page.inner_text("option"), page.evaluate("window.hit")) == (
-        name,
-        name,
-        None,
-    )
+    assert (page.inner_text("td"), page.inner_text("option"), page.evaluate("window.hit")) == (name, name, None)
 
 
 def test_a_replay_saves_as_a_moving_gif(tmp_path):

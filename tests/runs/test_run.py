@@ -42,13 +42,7 @@ def test_a_stopped_run_resumes_to_the_same_agent(tmp_path, small, stop):
         "import signal, enactlab.runs.schedule as s, enactlab.cli as c; s.CHECKPOINT_SECONDS = 0.05;"
         "signal.signal(signal.SIGINT, signal.default_int_handler); c.main()"
     )
-    arguments = [
-        "run",
-        "discrimination",
-        "--out",
-        tmp_path / "a",
-        *(f"--set={k}={v}" for k, v in changes.items()),
-    ]
+    arguments = ["run", "discrimination", "--out", tmp_path / "a", *(f"--set={k}={v}" for k, v in changes.items())]
     process = subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.PIPE, text=True)
     while len(list(tmp_path.glob("a/*/checkpoint.npz"))) == 0 and process.poll() is None:
         time.sleep(0.01)

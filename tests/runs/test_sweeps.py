@@ -16,10 +16,7 @@ def test_a_sweep_is_its_runs_in_one_table_and_resumes(tmp_path, small):
     table = pd.read_csv(tmp_path / "a" / "results.csv")
     assert table[["world.max_offset", "brain.taus", "seed"]].iloc[-1].tolist() == [50, "[1, 9]", 2]
     alone = el.run("discrimination", tmp_path / "b", seed=2, overrides=small | {"brain.taus": [1, 9]}, report=False)
-    assert (len(table), table.held_out.iloc[-1]) == (
-        8,
-        pytest.approx(alone.best.metrics["held_out"], rel=1e-14),
-    )
+    assert (len(table), table.held_out.iloc[-1]) == (8, pytest.approx(alone.best.metrics["held_out"], rel=1e-14))
     means = done.summary().query("metric == 'held_out'")
     np.testing.assert_allclose(means["mean"], table.groupby("condition").held_out.mean())
     shutil.rmtree(tmp_path / "a" / "condition-2")

@@ -78,11 +78,7 @@ def test_beer_s_circuit_has_47_genes_and_holds_his_agent(shared):
 def test_symmetric_circuits_mirror_their_input_and_genomes_round_trip(neurons, topology, sensor_neurons, alike, seed):
     rng = np.random.default_rng(seed)
     design = Circuit(
-        topology=topology,
-        neurons=neurons,
-        sensor_neurons=sensor_neurons,
-        alike_sensors=alike,
-        exponential_taus=True,
+        topology=topology, neurons=neurons, sensor_neurons=sensor_neurons, alike_sensors=alike, exponential_taus=True
     )
     encoding = design.encoding(4, 2)
     brain = encoding.brain(genome := rng.uniform(-1, 1, encoding.size))
@@ -101,8 +97,7 @@ def test_a_start_that_no_genome_gives_is_refused():
 
 def test_a_search_never_ends_below_its_start_and_keeps_the_best_few():
     study = el.load_study(
-        "discrimination",
-        SMALL | {"start": AGENTS / "standard.json", "search.start_sigma": 1, "search.keep": 3},
+        "discrimination", SMALL | {"start": AGENTS / "standard.json", "search.start_sigma": 1, "search.keep": 3}
     )
     run = study.run_seed(Context(1))
     assert run.metrics["held_out"] > 0.95
@@ -162,10 +157,7 @@ def test_rivals_each_get_their_own_score():
     genomes = np.random.default_rng(0).uniform(-1, 1, (2, encoding.size))
     trials = world.draw(np.random.default_rng(1), 64)
     a, b = map(encoding.brain, genomes)
-    expected = [
-        el.simulate(world, [a, b], trials)["score_up"],
-        el.simulate(world, [b, a], trials)["score_down"],
-    ]
+    expected = [el.simulate(world, [a, b], trials)["score_up"], el.simulate(world, [b, a], trials)["score_down"]]
     np.testing.assert_allclose(Objective(world, encoding).duels(genomes, trials, 64)[0], np.hstack(expected))
 
 

@@ -1,15 +1,7 @@
 import numpy as np
 import pytest
 
-from enactlab.brains.policies import (
-    Babbling,
-    ConstantPush,
-    Random,
-    RandomPush,
-    Reaching,
-    StaggeredPush,
-    Static,
-)
+from enactlab.brains.policies import Babbling, ConstantPush, Random, RandomPush, Reaching, StaggeredPush, Static
 from enactlab.engine import simulate
 from enactlab.errors import EnactlabError
 from enactlab.worlds.arms import LENGTHS, LIMITS, RAIL_END, Arm, Arms, make_space

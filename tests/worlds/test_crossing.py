@@ -54,10 +54,7 @@ def test_scores_match_their_closed_forms():
 
 
 def test_a_recorded_partner_is_the_live_one_until_the_switch():
-    world, agent = (
-        el.Crossing(duration=400),
-        el.load_agent(Path(__file__).parents[1] / "agents" / "crossing.json"),
-    )
+    world, agent = (el.Crossing(duration=400), el.load_agent(Path(__file__).parents[1] / "agents" / "crossing.json"))
     test = double_tv(world, agent, world.draw(np.random.default_rng(0), 8))
     live, playback = test.position
     assert np.array_equal(live.sel(time=slice(400)), playback.sel(time=slice(400)))

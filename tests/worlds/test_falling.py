@@ -16,11 +16,7 @@ AGENT = el.load_agent(Path(__file__).parents[1] / "agents" / "standard.json")
 
 def test_beer_s_agent_does_what_it_does_in_his_program(shared):
     expected = pd.read_csv(shared / "falling" / "categorize-expected.csv")
-    given = (
-        shared / "falling" / "categorize.ns",
-        "discrimination",
-        shared / "falling" / "categorize-expected.csv",
-    )
+    given = (shared / "falling" / "categorize.ns", "discrimination", shared / "falling" / "categorize-expected.csv")
     assert (el.evaluate(*given, exact=True).separation - expected.separation).abs().max() < 1e-3
     assert (el.evaluate(*given).separation - expected.separation).abs().median() < 0.05
 

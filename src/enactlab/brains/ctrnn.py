@@ -115,12 +115,7 @@ class CTRNN(Brain):
         motors = np.zeros((self.size, len(self.motor_neurons)))
         motors[self.motor_neurons, range(len(self.motor_neurons))] = 1.0
         matrices = {"weights": self.weights, "input_weights": self.input_weights, "_motor_weights": motors}
-        vectors = {
-            "taus": self.taus,
-            "biases": self.biases,
-            "gains": self.gains,
-            "drive": [_REST] * self.size,
-        }
+        vectors = {"taus": self.taus, "biases": self.biases, "gains": self.gains, "drive": [_REST] * self.size}
         vectors |= {name: [0.0] * self.size for name in ("_rate", "_slope", "_shift")}
         return vectors | {name: Wiring.of(matrix) for name, matrix in matrices.items()}
 

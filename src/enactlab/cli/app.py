@@ -34,6 +34,5 @@ MaybeOut = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write a
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. [default: all]")]
 Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in world.dt=0.05."),
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in world.dt=0.05.")
 ]

@@ -29,8 +29,7 @@ def motion(
         float | None, typer.Option(metavar="FRAMES", help="Width of the smoothing. [default: from the data]")
     ] = None,
     reach: Annotated[
-        float | None,
-        typer.Option(metavar="DISTANCE", help="How far a push carries. [default: from the data]"),
+        float | None, typer.Option(metavar="DISTANCE", help="How far a push carries. [default: from the data]")
     ] = None,
 ) -> None:
     """Find the bodies in a tracking file, who pushes whom, and what is passive.

@@ -2,19 +2,7 @@
 
 from enactlab.engine.fields import Array, Object, Stream, Tape, Wiring
 from enactlab.engine.interventions import Intervention
-from enactlab.engine.ops import (
-    Number,
-    anywhere,
-    clip,
-    each,
-    fma,
-    inflow,
-    maximum,
-    minimum,
-    sigmoid,
-    sigmoid2,
-    where,
-)
+from enactlab.engine.ops import Number, anywhere, clip, each, fma, inflow, maximum, minimum, sigmoid, sigmoid2, where
 from enactlab.engine.parts import Brain, Columns, Vector, View, World
 from enactlab.engine.random import normal, uniform
 from enactlab.engine.result import Result

@@ -101,10 +101,7 @@ def as_edits(
         value = np.zeros(count) if change.mode == "scale" else value
         start, stop = (
             np.clip(np.rint(_each_trial(change, name, time, count) / world.dt), 0, world.steps)
-            for name, time in (
-                ("start", change.start),
-                ("stop", np.inf if change.stop is None else change.stop),
-            )
+            for name, time in (("start", change.start), ("stop", np.inf if change.stop is None else change.stop))
         )
         for variable in variables:
             lasting = variable.stage == Stage.PARAMETER

@@ -77,12 +77,7 @@ def gather(memory: np.ndarray, job: Job, trials: np.ndarray, rows: np.ndarray) -
             at = len(job.image) + 4 * row
             if row == count:
                 count += 1
-                rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = (
-                    cell,
-                    job.edits[trial, k, 1],
-                    NEVER,
-                    0,
-                )
+                rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = (cell, job.edits[trial, k, 1], NEVER, 0)
                 for other in range(memory.shape[1]):
                     memory[at + 1, other] = 0.0
             rows[row, 2] = start if start < rows[row, 2] else rows[row, 2]

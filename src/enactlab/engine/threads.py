@@ -20,11 +20,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def share(
-    work: Callable[[Iterable[Any]], None],
-    pieces: list[Any],
-    jobs: int,
-    cancel: Callable[[], None],
-    long: bool,
+    work: Callable[[Iterable[Any]], None], pieces: list[Any], jobs: int, cancel: Callable[[], None], long: bool
 ) -> None:
     """Call `work` in up to `jobs` threads, all drawing on one supply of `pieces`.
 

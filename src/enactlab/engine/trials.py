@@ -88,13 +88,7 @@ class Batch:
     """Trials as the loop loads them. With `genomes`, each of their rows meets every trial in turn."""
 
     def __init__(
-        self,
-        world: World,
-        layout: Layout,
-        trials: Any,
-        seed: int,
-        genomes: Mapping[str, np.ndarray],
-        noisy: bool,
+        self, world: World, layout: Layout, trials: Any, seed: int, genomes: Mapping[str, np.ndarray], noisy: bool
     ) -> None:
         table, count = prepare(world, trials, seed)
         if names := structural(world, table):
@@ -107,10 +101,7 @@ class Batch:
         self.noisy = noisy or any(name.endswith("_noise") for name in table)
         for number, stream in enumerate(layout.streams):
             if self.noisy or stream.owner != "engine":
-                cells, columns = (
-                    np.append(cells, stream.cells),
-                    np.hstack([columns, stream_starts(seeds, number)]),
-                )
+                cells, columns = (np.append(cells, stream.cells), np.hstack([columns, stream_starts(seeds, number)]))
 
         copies = max(map(len, genomes.values()), default=1)
         self.genome_cells, self.genomes = _cell_table(world, layout, genomes, copies)

@@ -24,23 +24,10 @@ def comparison_figure(table: pd.DataFrame, summary: pd.DataFrame, factors: Seque
         x = np.array([levels.index(level) for level in part[factors[0]]]) + width * (k - (len(series) - 1) / 2)
         for middle, condition in zip(x, part["condition"], strict=True):
             seeds = table.loc[table["condition"] == condition, metric]
-            axes.plot(
-                middle + rng.uniform(-0.3, 0.3, len(seeds)) * width,
-                seeds,
-                ".",
-                color=colour(k),
-                alpha=0.3,
-                ms=5,
-            )
+            axes.plot(middle + rng.uniform(-0.3, 0.3, len(seeds)) * width, seeds, ".", color=colour(k), alpha=0.3, ms=5)
         label = ", ".join(f"{name} = {cell(value)}" for name, value in zip(factors[1:], values, strict=True))
         axes.errorbar(
-            x,
-            part["mean"],
-            part["mean_high"] - part["mean"],
-            fmt="o",
-            color=colour(k),
-            capsize=3,
-            label=literal(label),
+            x, part["mean"], part["mean_high"] - part["mean"], fmt="o", color=colour(k), capsize=3, label=literal(label)
         )
     every = -(-len(levels) // 16)
     axes.set_xticks(range(0, len(levels), every), [literal(cell(level)) for level in levels[::every]])
@@ -56,8 +43,7 @@ def _estimate(row: dict[str, Any], name: str) -> Estimate | None:
 
 def comparison_page(study: str, table: pd.DataFrame, summary: pd.DataFrame, factors: Sequence[str]) -> Page:
     page = Page(
-        f"Sweep of {', '.join(factors)}",
-        f"Study {study}: {table['condition'].nunique()} conditions, {len(table)} runs",
+        f"Sweep of {', '.join(factors)}", f"Study {study}: {table['condition'].nunique()} conditions, {len(table)} runs"
     )
     page.text(
         "Brackets and bars hold 95% intervals over seeds: Student's for a mean, Welch's for a difference. Differences "
@@ -66,9 +52,7 @@ def comparison_page(study: str, table: pd.DataFrame, summary: pd.DataFrame, fact
     for number, (metric, rows) in enumerate(summary.groupby("metric", sort=False)):
         page.heading(str(metric))
         page.figure(
-            f"comparison-{number}",
-            comparison_figure(table, summary, factors, str(metric)),
-            "Each dot is a seed.",
+            f"comparison-{number}", comparison_figure(table, summary, factors, str(metric)), "Each dot is a seed."
         )
         page.table(
             {name: row[name] for name in ("condition", *factors, "seeds")}

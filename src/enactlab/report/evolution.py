@@ -16,12 +16,7 @@ def learning_curve(history: np.ndarray, *others: np.ndarray) -> Figure:
     rows = dict(zip(HISTORY, history.T, strict=True))
     for k, other in enumerate(others):
         axes.plot(
-            other[:, 0],
-            other[:, -1],
-            color=GREY,
-            lw=0.6,
-            alpha=0.6,
-            label=None if k else "other seeds' champions",
+            other[:, 0], other[:, -1], color=GREY, lw=0.6, alpha=0.6, label=None if k else "other seeds' champions"
         )
     for k, restart in enumerate(np.unique(rows["restart"])):
         part = {name: values[rows["restart"] == restart] for name, values in rows.items()}

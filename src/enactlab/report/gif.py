@@ -31,11 +31,7 @@ def _frame(scene: "Scene", index: int, width: int, extent: list[float]) -> Image
         xy = (points * (scale, -scale) + (room / 2, height / 2)).ravel().tolist()
         if shape["kind"] == "circle":
             pen.circle(
-                xy,
-                scale * abs(numbers[2]),
-                ink if shape["fill"] else None,
-                None if shape["fill"] else ink,
-                line,
+                xy, scale * abs(numbers[2]), ink if shape["fill"] else None, None if shape["fill"] else ink, line
             )
         elif shape["fill"]:
             pen.polygon(xy, ink)
@@ -46,16 +42,9 @@ def _frame(scene: "Scene", index: int, width: int, extent: list[float]) -> Image
     for row, meter in enumerate(scene.meters):
         y, x = height / 2 + pitch * (row + 0.5 - len(scene.meters) / 2), room + 105 * unit
         pen.text(
-            (x - 8 * unit, y),
-            meter["label"],
-            "#59636e",
-            anchor="rm",
-            font_size=max(1, min(14 * unit, 0.8 * pitch)),
+            (x - 8 * unit, y), meter["label"], "#59636e", anchor="rm", font_size=max(1, min(14 * unit, 0.8 * pitch))
         )
-        for paint, level in (
-            ("#eceff2", 1),
-            (meter["colour"], np.clip(np.nan_to_num(meter["frames"][index]), 0, 1)),
-        ):
+        for paint, level in (("#eceff2", 1), (meter["colour"], np.clip(np.nan_to_num(meter["frames"][index]), 0, 1))):
             pen.rectangle((x, y - 0.3 * pitch, x + 112 * unit * level, y + 0.3 * pitch), paint)
     pen.text((10 * unit, 8 * unit), f"{scene.title}   t = {scene.times[index]:.1f}", "#59636e", font_size=15 * unit)
     return image.reduce(_SMOOTH)

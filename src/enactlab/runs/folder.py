@@ -202,12 +202,7 @@ class Run:
         def entry(run: SeedRun) -> dict[str, Any]:
             agent = f"seed-{run.seed}/agent.json"
             exists = (self.folder / agent).exists()
-            return {
-                "seed": run.seed,
-                "agent": agent if exists else None,
-                "metrics": run.metrics,
-                "doubts": run.doubts,
-            }
+            return {"seed": run.seed, "agent": agent if exists else None, "metrics": run.metrics, "doubts": run.doubts}
 
         summary = {"study": self.settings["study"], "runs": [entry(run) for run in self.runs]}
         write_atomic(self.folder / "summary.json", to_json(summary))

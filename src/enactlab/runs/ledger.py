@@ -53,12 +53,7 @@ class Ledger:
     def markdown(self) -> str:
         lines = []
         for paper in dict.fromkeys(claim["paper"] for claim in self.claims):
-            lines += [
-                f"## {PAPERS[paper]}",
-                "",
-                "| Claim | Published | Measured | Verdict |",
-                "|---|---|---|---|",
-            ]
+            lines += [f"## {PAPERS[paper]}", "", "| Claim | Published | Measured | Verdict |", "|---|---|---|---|"]
             for claim in self.claims:
                 if claim["paper"] == paper:
                     cells = (claim[key].replace("|", "\\|") for key in ("claim", "published", "measured", "verdict"))

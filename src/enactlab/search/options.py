@@ -70,11 +70,7 @@ class Search(Settings):
         return self
 
     def optimiser(
-        self,
-        rng: np.random.Generator,
-        genes: int,
-        start: np.ndarray | None,
-        champion: np.ndarray | None = None,
+        self, rng: np.random.Generator, genes: int, start: np.ndarray | None, champion: np.ndarray | None = None
     ) -> Optimiser:
         """`champion` is offered to the restarts that may hop from it."""
         if self.method == "cmaes":

@@ -29,9 +29,7 @@ def _as_brain(value: Any) -> Any:
 
 
 SavedAgent = Annotated[
-    Brain | None,
-    BeforeValidator(_as_brain),
-    PlainSerializer(lambda brain: brain and agents.describe(brain)),
+    Brain | None, BeforeValidator(_as_brain), PlainSerializer(lambda brain: brain and agents.describe(brain))
 ]
 """A setting that takes an agent's path. The agent itself is kept, so a run doesn't depend on the file."""
 

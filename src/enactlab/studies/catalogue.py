@@ -4,10 +4,7 @@ STUDIES = {
     "discrimination": ("discrimination:STANDARD", "Evolve an agent to catch circles and avoid diamonds"),
     "discrimination-equal-width": ("discrimination:EQUAL_WIDTH", "The same, with both shapes 30 wide"),
     "discrimination-any-width": ("discrimination:ANY_WIDTH", "The same, with both shapes 24 to 48 wide"),
-    "discrimination-wiggle": (
-        "discrimination:WIGGLE",
-        "Catch circles that fall straight, avoid those that sway",
-    ),
+    "discrimination-wiggle": ("discrimination:WIGGLE", "Catch circles that fall straight, avoid those that sway"),
     "aperture": ("related:APERTURE", "Catch small circles and pass through wide gaps"),
     "relational": ("related:RELATIONAL", "Catch the second of two circles only if it is smaller"),
     "memory": ("related:MEMORY", "Catch a circle although moving makes the agent blind"),

@@ -64,15 +64,9 @@ LONG_SEARCH = SEARCH.replace(
 
 STANDARD = Discrimination(study="discrimination", brain=CIRCUIT, search=SEARCH)
 EQUAL_WIDTH = Discrimination(
-    study="discrimination-equal-width",
-    world=Falling(diamond_width=30),
-    brain=SHAPE_CIRCUIT,
-    search=LONG_SEARCH,
+    study="discrimination-equal-width", world=Falling(diamond_width=30), brain=SHAPE_CIRCUIT, search=LONG_SEARCH
 )
 ANY_WIDTH = Discrimination(
-    study="discrimination-any-width",
-    world=Falling(width_range=(24, 48)),
-    brain=SHAPE_CIRCUIT,
-    search=LONG_SEARCH,
+    study="discrimination-any-width", world=Falling(width_range=(24, 48)), brain=SHAPE_CIRCUIT, search=LONG_SEARCH
 )
 WIGGLE = Wiggle(study="discrimination-wiggle", brain=CIRCUIT, search=LONG_SEARCH)

@@ -105,11 +105,7 @@ class Crossing(World):
 
     @staticmethod
     def derive(s: View) -> None:
-        s._turns, s._stride, s._first_scored = (
-            1.0 / s.length,
-            s.motor_gain * s.dt,
-            np.rint(s.transient / s.dt),
-        )
+        s._turns, s._stride, s._first_scored = (1.0 / s.length, s.motor_gain * s.dt, np.rint(s.transient / s.dt))
         s._shadow_reach = where(s.has_shadow != 0.0, 0.5 * (s.avatar_size + s.shadow_size), 0.0)
         s._static_reach = where(s.has_static != 0.0, 0.5 * (s.avatar_size + s.static_size), 0.0)
 
@@ -149,11 +145,7 @@ class Crossing(World):
         return 1 - (mean - s.close_enough) / (s.length / 2 - s.close_enough)
 
     def outcomes(self, s: View) -> Columns:
-        return {
-            "final_up": s.position[:, 0],
-            "final_down": s.position[:, 1],
-            "score": self._score(s, s.distance_sum),
-        }
+        return {"final_up": s.position[:, 0], "final_down": s.position[:, 1], "score": self._score(s, s.distance_sum)}
 
 
 class ShadowSeeking(Crossing):

@@ -58,12 +58,7 @@ class Gym(World):
         return (_example(self.env).spec.max_episode_steps or 1000) * max(1, round(self.interval / self.dt))
 
     def state(self) -> dict[str, Any]:
-        return {
-            "_env": Object(lambda: _make(self.env)),
-            "_seen": np.zeros(self.sensors),
-            "reward": 0.0,
-            "done": 0.0,
-        }
+        return {"_env": Object(lambda: _make(self.env)), "_seen": np.zeros(self.sensors), "reward": 0.0, "done": 0.0}
 
     @staticmethod
     def reset(s: View) -> None:

@@ -63,11 +63,7 @@ class Motion:
     def as_dict(self) -> dict[str, Any]:
         found = {"self" if name == "own" else name: value for name, value in vars(self).items()}
         del found["scene"]
-        return found | {
-            "sinks": self.sinks,
-            "frames": len(self.scene.times),
-            "smoothing": self.scene.smoothing,
-        }
+        return found | {"sinks": self.sinks, "frames": len(self.scene.times), "smoothing": self.scene.smoothing}
 
     def findings(self) -> list[str]:
         """The conclusions as sentences."""

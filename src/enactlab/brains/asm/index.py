@@ -43,10 +43,7 @@ def _distances(s: View, keys: np.ndarray, work: np.ndarray, j: int) -> tuple[np.
 
 
 def _gap(boxes: np.ndarray, k: int, j: int, value: np.float32) -> np.float32:
-    below, above = (
-        boxes[np.uint64(2 * k * SHELF + j)] - value,
-        value - boxes[np.uint64((2 * k + 1) * SHELF + j)],
-    )
+    below, above = (boxes[np.uint64(2 * k * SHELF + j)] - value, value - boxes[np.uint64((2 * k + 1) * SHELF + j)])
     gap = below if below > above else above
     return gap if gap > 0 else np.float32(0.0)
 

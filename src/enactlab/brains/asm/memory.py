@@ -80,14 +80,7 @@ class Memory(Settings):
         cuts, axes = np.cumsum(self.counts)[:-1], len(self.last_point)
         values, labels = (np.split(each.unpack(), cuts) for each in (self.values, self.labels))
         return [
-            Nodes(
-                v[:, :axes],
-                v[:, axes : 2 * axes],
-                v[:, 2 * axes :],
-                c[:, CLASS],
-                c[:, EXIT],
-                c[:, REINFORCED] != 0,
-            )
+            Nodes(v[:, :axes], v[:, axes : 2 * axes], v[:, 2 * axes :], c[:, CLASS], c[:, EXIT], c[:, REINFORCED] != 0)
             for v, c in zip(values, labels, strict=True)
         ]
 

@@ -347,6 +347,5 @@ class Motor(Schema):
 ORDER = (Percept, Drive, Detector, Reflex, Predictor, Obstacle, Goal, Dual, Motor)
 """The order in which schemas run within a step."""
 AnySchema = Annotated[
-    Percept | Drive | Detector | Reflex | Predictor | Obstacle | Goal | Dual | Motor,
-    Field(discriminator="kind"),
+    Percept | Drive | Detector | Reflex | Predictor | Obstacle | Goal | Dual | Motor, Field(discriminator="kind")
 ]

@@ -35,12 +35,7 @@ class Relation(Settings):
 
 def as_relations(graph: Graph, causes: dict[int, Causes]) -> tuple[Relation, ...]:
     return tuple(
-        Relation(
-            cause=graph.motors[motor],
-            effect=graph.percepts[k],
-            delay=delay,
-            reliability=scores[motor, delay - 1],
-        )
+        Relation(cause=graph.motors[motor], effect=graph.percepts[k], delay=delay, reliability=scores[motor, delay - 1])
         for k, (found, scores) in causes.items()
         for motor, delay in found
         if motor < len(graph.motors)
@@ -138,10 +133,6 @@ def learn(mind: "Mind", lived: Steps) -> dict[str, Any]:
         "support": graph.support,
         "relations": as_relations(graph, causes),
         "memory": Memory(
-            trials=trial + 1,
-            steps=steps.pack(),
-            rewarded=rewarded.pack(),
-            changed=dates,
-            deck=tuple(mind.deck),
+            trials=trial + 1, steps=steps.pack(), rewarded=rewarded.pack(), changed=dates, deck=tuple(mind.deck)
         ),
     }

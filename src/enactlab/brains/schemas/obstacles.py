@@ -107,12 +107,7 @@ def _add_subgoal(graph: Graph, obstacle: Obstacle, way: Exit, value: float, step
     percept, room = graph.percepts[channel], _ROOM * graph.predictors()[channel].reach
     where = f"{percept} {'above' if sign > 0 else 'below'}"
     subgoal = Goal(
-        name=f"subgoal {where}",
-        offset=way.safe + sign * room,
-        tolerance=room,
-        side=sign,
-        value=value,
-        bias=-1.0,
+        name=f"subgoal {where}", offset=way.safe + sign * room, tolerance=room, side=sign, value=value, bias=-1.0
     )
     reason = f"no step was blocked with {where} 0" if way.guessed else f"the way was free with {where} {way.safe:.2g}"
     support = motivation(graph, value) | {obstacle.name: 1.0}

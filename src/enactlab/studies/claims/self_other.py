@@ -274,9 +274,7 @@ def _cost() -> Claim:
         seconds(partial(causality, series, m, surrogates=0, jobs=1)) / max(at, 1e-6) for m in ("te-binned", "te-ksg")
     ]
     verdict = decided(
-        "Holds if both kinds of TE take longer; differs if one does.",
-        holds=min(ratios) > 1,
-        differs=max(ratios) > 1,
+        "Holds if both kinds of TE take longer; differs if one does.", holds=min(ratios) > 1, differs=max(ratios) > 1
     )
     return Claim(
         "AT is cheaper than TE",
