@@ -110,7 +110,7 @@ class _Regressions:
         from_source = np.arange(len(r) - 1) > own
         # A regressor that repeats earlier ones would stand for a direction made of rounding error: leave it out.
         while (repeats := np.flatnonzero(np.diag(r)[:-1] ** 2 < 1e-4 * floor)).size:
-            r = np.linalg.qr(np.delete(r, repeats[0], axis=1), mode="r")
+            r = np.asarray(np.linalg.qr(np.delete(r, repeats[0], axis=1), mode="r"))
             from_source = np.delete(from_source, repeats[0])
         added, rss = np.sum(r[:-1, -1][from_source] ** 2), r[-1, -1] ** 2
         if not from_source.any() or added + rss <= floor:
