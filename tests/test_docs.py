@@ -85,7 +85,8 @@ def test_long_commands_run_when_cut_short(page, tmp_path, monkeypatch):
                 arguments += ["--scheduler", stack.enter_context(workers).scheduler_address]
             done = CliRunner().invoke(app, [name, *arguments, *cut_short(name, given)], catch_exceptions=False)
             assert done.exit_code == 0, f"{line}\n{done.output}"
-            assert "out" not in given or Path(given["out"], "report.html").exists()
+            if out := given.get("out"):
+                assert Path(out).is_file() or Path(out, "report.html").is_file()
     for ledger in tmp_path.glob("*/claims.json"):
         counts = Counter(claim["paper"] for claim in json.loads(ledger.read_text())["claims"])
         assert min(counts[paper] for paper in PAPERS) >= 6
