@@ -1,5 +1,6 @@
 """The replication ledger: each paper's claims, run on fresh seeds and judged by rules fixed beforehand."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -45,23 +46,27 @@ class _Lab:
         return loaded, run(loaded, folder, seed=FIRST_SEED, seeds=seeds, **options).runs
 
 
+def _table(paper: str, claims: list[dict[str, str]]) -> str:
+    """A paper's claims in Markdown. Each sentence of their departures is given once, and cited by number."""
+    lines = [f"## {PAPERS[paper]}", "", "| Claim | Published | Measured | Verdict | Departures |", "|---" * 5 + "|"]
+    numbers: dict[str, int] = {}
+    for claim in claims:
+        sentences = filter(None, re.split(r"(?<=\.) (?=[A-Z])", claim["departure"]))
+        cited = [numbers.setdefault(sentence, len(numbers) + 1) for sentence in sentences]
+        cells = [claim[key].replace("|", "\\|") for key in ("claim", "published", "measured", "verdict")]
+        lines.append(f"| {' | '.join(cells)} | {', '.join(map(str, sorted(cited)))} |")
+    lines += ["", "Departures from the paper's method:", ""] * bool(numbers)
+    return "\n".join([*lines, *(f"{number}. {sentence}" for sentence, number in numbers.items()), ""])
+
+
 @dataclass(frozen=True)
 class Ledger:
     claims: list[dict[str, str]]
     report: Path
 
     def markdown(self) -> str:
-        lines = []
-        for paper in dict.fromkeys(claim["paper"] for claim in self.claims):
-            lines += [f"## {PAPERS[paper]}", "", "| Claim | Published | Measured | Verdict |", "|---|---|---|---|"]
-            for claim in self.claims:
-                if claim["paper"] == paper:
-                    cells = (claim[key].replace("|", "\\|") for key in ("claim", "published", "measured", "verdict"))
-                    lines.append(f"| {' | '.join(cells)} |")
-            departures = dict.fromkeys(c["departure"] for c in self.claims if c["paper"] == paper and c["departure"])
-            lines += ["", "Departures from the paper's method:", ""] * bool(departures)
-            lines += [*(f"- {departure}" for departure in departures), ""]
-        return "\n".join(lines)
+        papers = dict.fromkeys(claim["paper"] for claim in self.claims)
+        return "\n".join(_table(paper, [c for c in self.claims if c["paper"] == paper]) for paper in papers)
 
     _repr_markdown_ = __repr__ = markdown
 

@@ -138,14 +138,14 @@ def _typical(
     flags = [bool(passes(value)) for value in values]
     spread = ""
     if not isinstance(values[0], str):
-        spread = f"; the measure runs from {round(min(values), 2):g} to {round(max(values), 2):g}"
-    rule = f"An agent counts if {test}. Holds if at least half do; differs if any does."
+        spread = f" (ours run from {round(min(values), 2):g} to {round(max(values), 2):g})"
+    rule = "Holds if at least half of the agents count; differs if any does."
     judgement = decided(rule, holds=bool(np.mean(flags) >= 0.5), differs=any(flags))
-    return Claim(claim, published, _counted(flags) + spread, judgement, departure)
+    return Claim(claim, published, f"{_counted(flags)}. One counts if {test}{spread}.", judgement, departure)
 
 
 def _closes_in(agents: list[_Agent], claim: str, figure: str, departure: str) -> Claim:
-    test = "it halves its distance to most of the objects that start over 20 away and that it is to avoid"
+    test = "it halves its distance to over 0.5 of the objects to avoid that start over 20 away"
     return _typical(agents, claim, figure, test, lambda share: share > 0.5, _Agent.approaches, departure)
 
 
@@ -172,7 +172,7 @@ def _behaviour(agents: list[_Agent]) -> Iterator[Claim]:
         agents,
         "The agent is receptive to shape for a limited time only",
         "Late swaps change nothing (figure 5)",
-        "half of its decisions are fixed by 80% of the fall",
+        "half of its decisions are fixed by 0.8 of the fall",
         lambda share: share <= 0.8,
         lambda agent: agent.commits_at / agent.subject.duration,
     )
@@ -201,7 +201,7 @@ def _cue(agents: list[_Agent]) -> Iterator[Claim]:
         agents,
         "Only a band of widths attracts; narrower and wider objects repel",
         "About 20 to 30 (figure 6)",
-        "it catches under half of objects up to 15 wide, and under half of those from 40 to 60",
+        "its catch rate is under 0.5 both for objects up to 15 wide and for those from 40 to 60",
         lambda rate: rate < 0.5,
         lambda agent: max(float(agent.by_width.sel(width=part).mean()) for part in (slice(10, 15), slice(40, 60))),
     )
@@ -239,7 +239,7 @@ def _mechanism(agents: list[_Agent]) -> Iterator[Claim]:
         agents,
         "Every interneuron's state correlates with the object",
         "All five",
-        "all five at some time carry 0.1 bits about it",
+        "the number that at some time carry 0.1 bits about it is 5",
         lambda n: n == 5,
         lambda agent: len(names.intersection(agent.detail("information", "sources", ()))),
     )
@@ -264,7 +264,7 @@ def _mechanism(agents: list[_Agent]) -> Iterator[Claim]:
         agents,
         "Kicks work best when the agent is receptive to shape",
         '"Compares well" (figures 5 and 10)',
-        "the best time for a kick is within 15% of the fall of its commitment",
+        "the best time for a kick is within 0.15 of the fall of its commitment",
         lambda gap: gap <= 0.15,
         lambda agent: float(np.nan_to_num(abs(agent.kicked[1] - agent.commits_at) / agent.subject.duration, nan=1)),
     )
