@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from enactlab.analysis import dynamics
-from enactlab.analysis.dynamics import Landscape
+from enactlab.analysis.dynamics import Equilibria, Landscape
 from enactlab.analysis.dynamics.field import recurrent
 from enactlab.analysis.dynamics.portraits import settling_times
 from enactlab.brains.ctrnn import CTRNN
@@ -76,7 +76,7 @@ def _add_portrait(
 
 
 def _add_switching(
-    page: Page, brain: CTRNN, on: np.ndarray, neurons: tuple[int, ...], trials: xr.Dataset | None
+    page: Page, known: Equilibria, brain: CTRNN, on: np.ndarray, neurons: tuple[int, ...], trials: xr.Dataset | None
 ) -> None:
     shown = list(dict.fromkeys([*neurons, *recurrent(brain), *range(brain.size)]))[:3]
     loop, rng = dynamics.hysteresis(brain, None, on), np.random.default_rng(0)
@@ -85,9 +85,10 @@ def _add_switching(
     if trials is None:
         starts += rng.normal(0, 2, starts.shape)
     panels = {}
-    for title, inputs in (("input off", None), ("input on", on)):
+    for title, inputs in (("input off", np.zeros_like(on)), ("input on", on)):
         paths = brain.outputs(dynamics.integrate(brain, starts, settling_times(brain, 120), inputs))
-        stable = [point.outputs for point in dynamics.equilibria(brain, inputs).stable]
+        points = known if np.array_equal(inputs, known.inputs) else dynamics.equilibria(brain, inputs)
+        stable = [point.outputs for point in points.stable]
         panels[title] = (paths, np.reshape(stable, (-1, brain.size)))
     page.heading("Switching the input")
     page.text(f"Off is 0 on every sensor. On is {numbers(on)}.")
@@ -125,7 +126,7 @@ def page_of(
         caption = f"The equilibria as {found.diagram.parameter} changes."
         page.figure("bifurcations", figures.bifurcation_figure(found.diagram, neurons), caption)
     if len(neurons) > 1 and on.any():
-        _add_switching(page, brain, on, neurons, trials)
+        _add_switching(page, found.landscape.equilibria, brain, on, neurons, trials)
     if brain.size > 2 and trials is not None:
         _add_components(page, trials)
     return page
