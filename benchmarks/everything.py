@@ -21,31 +21,32 @@ START_UP = 1.5  # seconds that a command may take before its work counts
 HERE = Path(__file__).resolve().parent
 AGENTS = HERE.parent / "tests" / "agents"
 AGENT, CROSSER = AGENTS / "standard.json", AGENTS / "crossing.json"
+EVALUATE = f"evaluate {AGENT} --study discrimination"
 SEARCH = "--set search.target=none --set search.generations"
 
-# {n} is 1, then 10. A job without it has no size.
+# {n} is 1, then 10, and {dt} is 0.1, then 0.01. A job with neither has no size.
 COMMANDS = {
     "--help": "--help",
     "list": "list",
     "init": "init discrimination {out}.toml",
-    "convert": f"convert {AGENT} {{out}}.ns",
-    "evaluate, a few trials": f"evaluate {AGENT} --study discrimination --trials few.csv",
-    "evaluate, 100,000 trials": f"evaluate {AGENT} --study discrimination --trials trials{{n}}.csv",
-    "evaluate --exact, 2,000 trials": f"evaluate {AGENT} --study discrimination --exact --trials some{{n}}.csv",
-    "evaluate --check-step": f"evaluate {AGENT} --study discrimination --check-step",
+    "convert, 3 neurons": "convert circuit{n}.json {out}.json",
+    "evaluate, a few trials": f"{EVALUATE} --trials few.csv",
+    "evaluate, 100,000 trials": f"{EVALUATE} --trials trials{{n}}.csv",
+    "evaluate --exact, 2,000 trials": f"{EVALUATE} --exact --trials some{{n}}.csv",
+    "evaluate --check-step, 2,000 trials": f"{EVALUATE} --check-step --trials some{{n}}.csv",
     "run discrimination, 100 generations": f"run discrimination --out {{out}} {SEARCH}={{n}}00",
-    "report": "report finished",
-    "resume, finished": "resume finished",
+    "report, 1 seed": "report finished{n}",
+    "resume, 1 finished seed": "resume finished{n}",
     "run crossing, 100 generations": f"run crossing --out {{out}} {SEARCH}={{n}}00",
     "run habits, 1 seed": "run habits --out {out} --seeds {n}",
-    "run self-other": "run self-other --out {out}",
+    "run self-other, 100 trials": "run self-other --out {out} --set repetitions={n}00 --set trials={n}00",
     "run schemas-grip, 1 seed": "run schemas-grip --out {out} --seeds {n}",
     "sweep, 2 runs": f"sweep discrimination --vary world.fan=30,60 --out {{out}} --seeds {{n}} {SEARCH}=25",
-    "check": "check discrimination",
-    "replay": f"replay {AGENT} --study discrimination --out {{out}}.gif",
-    "probe": f"probe {AGENT} --study discrimination --out {{out}}",
-    "dynamics": f"dynamics {CROSSER} --out {{out}}",
-    "dynamics, no report": f"dynamics {AGENT} --json",
+    "check, 867 steps": "check discrimination --set world.dt={dt}",
+    "replay, 867 steps": f"replay {AGENT} --study discrimination --out {{out}}.gif --set world.dt={{dt}}",
+    "probe, 867 steps": f"probe {AGENT} --study discrimination --out {{out}} --set world.dt={{dt}}",
+    "dynamics, 3 neurons": "dynamics circuit{n}.json --out {out}",
+    "dynamics, 3 neurons, no report": "dynamics circuit{n}.json --json",
     "motion, 20 points, 5,000 frames": "motion tracks{n}.csv --out {out}",
     "causality, 7 series, 5,000 rows": "causality series{n}.csv --measure granger --lag 5",
     "causality, binned": "causality series{n}.csv --measure te-binned --lag 1",
@@ -55,7 +56,7 @@ COMMANDS = {
 FUNCTIONS = {
     "load_study": "el.load_study('discrimination')",
     "load_agent, save_agent": "el.save_agent(el.load_agent(agent), 'a.json')",
-    "open_run": "el.open_run('finished').table()",
+    "open_run, 1 seed": "el.open_run('finished{n}').table()",
     "simulate, 20,000 trials": "el.simulate(el.Falling(), el.load_agent(agent), 20_000 * {n})",
     "simulate, 100 recorded": "el.simulate(el.Falling(), el.load_agent(agent), 100 * {n}, record=True).record",
     "simulate, 36,000 crossing starts": (
@@ -79,6 +80,8 @@ def make_inputs():
     import numpy as np
     import pandas as pd
 
+    from enactlab import CTRNN, save_agent
+
     rng = np.random.default_rng(0)
     for name, count in {"few": 4, "trials1": 10**5, "trials10": 10**6, "some1": 2000, "some10": 20_000}.items():
         table = {"shape": rng.choice(["circle", "diamond"], count), "offset": rng.uniform(-50, 50, count)}
@@ -89,7 +92,13 @@ def make_inputs():
         names = [f"p{k}_{axis}" for k in range(20) for axis in "xy"]
         points = bodies.reshape(-1, 40) + rng.normal(0, 0.1, (5000 * n, 40))
         pd.DataFrame(points.round(3), columns=names).to_csv(f"tracks{n}.csv", index=False)
-    measure(["-m", "enactlab", *shlex.split(f"run discrimination --out finished {SEARCH}=25")], "setup")
+        weights = rng.uniform(-8, 8, (3 * n, 3 * n))
+        neurons = {"taus": rng.uniform(1, 4, 3 * n), "biases": -weights.sum(axis=0) / 2, "gains": np.ones(3 * n)}
+        save_agent(
+            CTRNN(**neurons, weights=weights, input_weights=weights[:1], motor_neurons=[0, 1]), f"circuit{n}.json"
+        )
+        run = f"run discrimination --out finished{n} --seeds {n} {SEARCH}=25"
+        measure(["-m", "enactlab", *shlex.split(run)], "setup")
 
 
 class Cost(NamedTuple):
@@ -124,8 +133,8 @@ def measure(arguments, cache):
 
 def costs(number, job, arguments_for):
     """Cold, warm, and if the job has a size, warm at ten times that."""
-    sizes = (1, 1, 10) if "{n}" in job else (1, 1)
-    texts = [job.format(n=n, out=f"out{number}-{turn}") for turn, n in enumerate(sizes)]
+    sizes = (1, 1, 10) if "{n}" in job or "{dt}" in job else (1, 1)
+    texts = [job.format(n=n, dt=0.1 / n, out=f"out{number}-{turn}") for turn, n in enumerate(sizes)]
     return [measure(arguments_for(text), f"cache{number}") for text in texts]
 
 
