@@ -37,3 +37,11 @@ def test_a_sweep_opens_and_reports(tmp_path):
     sweep = el.open_run(shutil.copytree(STORED / "sweep", tmp_path / "sweep"))
     assert sweep.table()["world.fan"].tolist() == [30, 60]
     assert "Sweep of world.fan" in sweep.write_report().read_text()
+
+
+def test_a_finished_ledger_keeps_its_claims_and_reports(tmp_path):
+    ledger = el.resume(shutil.copytree(STORED / "ledger", tmp_path / "ledger"), progress=False)
+    stored = json.loads((STORED / "ledger" / "claims.json").read_text())["claims"]
+    assert ledger.claims == stored
+    assert stored[0]["claim"] in ledger.report.read_text()
+    assert not list((tmp_path / "ledger").rglob("run.json"))  # nothing was run again
