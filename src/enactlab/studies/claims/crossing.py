@@ -50,7 +50,7 @@ def _scores(study: Any, runs: list[SeedRun], lab: Lab) -> Iterator[Claim]:
         "The worst is 0.60",
         str(worst),
         reaches(worst, 0.6, 0.3),
-        f"{_SEARCH} It lacks the paper's extra weight on the worst trials, which raises the worst start. "
+        f"{_SEARCH} It lacks the paper's extra weight on the worst trials, so its worst start is lower. "
         "The worst of 10,000 random starts, not of the 600 × 600 grid.",
     )
     change = mean_of(_metric(runs, "held_out_swapped") - _metric(runs, "held_out"))
